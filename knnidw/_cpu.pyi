@@ -1,0 +1,1 @@
+RUNNABLE: tuple[str, ...]

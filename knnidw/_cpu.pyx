@@ -1,0 +1,20 @@
+# cython: freethreading_compatible=True
+"""What this processor can run. Built for the oldest one, so that it is safe to load anywhere."""
+
+cdef extern from *:
+    """
+    #if defined(_M_X64)
+    #include <windows.h>
+    #define KNNIDW_HAS(name, windows_code) IsProcessorFeaturePresent(windows_code)
+    #elif defined(__x86_64__)
+    #define KNNIDW_HAS(name, windows_code) __builtin_cpu_supports(name)
+    #else
+    #define KNNIDW_HAS(name, windows_code) 0
+    #endif
+    #define KNNIDW_HAS_AVX2 (KNNIDW_HAS("avx2", 40) && KNNIDW_HAS("fma", 40))
+    #define KNNIDW_HAS_AVX512 KNNIDW_HAS("avx512f", 41)
+    """
+    bint KNNIDW_HAS_AVX2
+    bint KNNIDW_HAS_AVX512
+
+RUNNABLE = ("avx512",) * KNNIDW_HAS_AVX512 + ("avx2",) * KNNIDW_HAS_AVX2 + ("baseline", "plain")

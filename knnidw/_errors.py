@@ -1,0 +1,13 @@
+"""The core's status codes as exceptions. Public functions add the row and the way out."""
+
+
+class NotFiniteError(ValueError):
+    """x or y holds a NaN or an infinity."""
+
+
+class ZeroDistanceError(ValueError):
+    """More than k rows of x are equal, so that the density there is infinite."""
+
+
+class OutOfRangeError(ValueError):
+    """A float64 cannot hold the result."""

@@ -1,0 +1,116 @@
+"""The formulas of Jacho-Chávez (2008), exactly as published."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from . import _inputs
+from ._dispatch import native
+from ._errors import NotFiniteError, ZeroDistanceError
+
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+
+    from numpy.typing import ArrayLike
+
+    from ._inputs import Floats
+
+DISTANCE, DENSITY, THETA, ORDERED = range(4)  # Quantity, in core/request.pxd
+
+
+def kth_distance(x: ArrayLike, k: int | Iterable[int], *, workers: int = 1) -> Floats:
+    """The Euclidean distance from each row of `x` to its k-th nearest other row.
+
+    `x` has shape (n,) or (n, d), and 1 <= k < n. The result has shape (n,), in the order of the
+    rows; a sequence for `k` adds a last axis. `workers` is a number of threads, or -1 for every
+    core, and never changes the result.
+
+    >>> kth_distance([0, 1, 3, 7], k=1)
+    array([1., 1., 2., 4.])
+    """
+    distances: Floats = _answer(DISTANCE, None, x, k, workers)
+    return distances
+
+
+def density(x: ArrayLike, k: int | Iterable[int], *, workers: int = 1) -> Floats:
+    """The k-nearest-neighbour density at each row of `x`: k / (n c_d R^d), formula (1.3).
+
+    R is `kth_distance(x, k)` and c_d is the volume of the unit ball. Raises ValueError if more
+    than k rows are equal.
+
+    >>> density([0, 1, 3, 7], k=1)
+    array([0.125  , 0.125  , 0.0625 , 0.03125])
+    """
+    densities: Floats = _answer(DENSITY, None, x, k, workers)
+    return densities
+
+
+def theta_knn(y: ArrayLike, x: ArrayLike, k: int | Iterable[int], *, workers: int = 1) -> Any:
+    """The k-nearest-neighbour estimate of E[Y / f(X)]: (c_d / k) sum(y R^d), formula (1.4).
+
+    The result is a float. `y` of shape (n, p) gives p of them, and a sequence for `k` adds a last
+    axis. Raises ValueError if more than k rows of `x` are equal. The formula is biased where
+    E[Y|X] is not zero at the edge of the support; `knnidw.estimate` corrects for that.
+
+    >>> theta_knn([1, 1, 1, 0], [0, 1, 3, 7], k=1)
+    8.0
+    """
+    return _answer(THETA, y, x, k, workers)
+
+
+def theta_ordered(y: ArrayLike, x: ArrayLike, k: int | Iterable[int]) -> Any:
+    """The estimate of E[Y / f(X)] of Lewbel and Schennach (2007) for scalar x, formula (1.5).
+
+    It is sum(y[i] (x[i + k] - x[i])) / k over the rows sorted by x, averaged over all ways to
+    break ties. Shapes are as in `theta_knn`.
+
+    >>> theta_ordered([1, 1, 1, 0], [0, 1, 3, 7], k=1)
+    7.0
+    """
+    return _answer(ORDERED, y, x, k, 1)
+
+
+def _answer(quantity: int, y: Any, x: Any, k: Any, workers: Any) -> Any:
+    """Asks the core at once, so that clean input pays for no check in Python."""
+    try:
+        result = native.answer(quantity, y, x, k, workers)
+        if result is None:
+            y, x, k = _prepared(quantity, y, x, k)
+            result = native.answer(quantity, y, x, k, _inputs.worker_count(workers))
+    except (NotFiniteError, ZeroDistanceError):
+        _inputs.require_finite(x, "x")
+        if y is not None:
+            _inputs.require_finite(y, "y")
+        raise _ties_error(x, int(np.min(k))) from None
+    return result
+
+
+def _prepared(quantity: int, y: Any, x: Any, k: Any) -> tuple[Floats | None, Floats, Any]:
+    points, origins = _inputs.coordinates(x, exact_gaps=True)
+    values = None
+    if quantity in (THETA, ORDERED):
+        values = np.ascontiguousarray(_inputs.floats(y, "y"))
+        _inputs.require_same_rows(y=y, x=x)
+    if quantity == ORDERED and len(origins) > 1:
+        raise ValueError(
+            f"theta_ordered needs scalar x, but x has {len(origins)} columns: use theta_knn"
+        )
+    return values, points, _inputs.neighbour_counts(k, len(points))
+
+
+def _ties_error(x: Floats, k: int) -> ValueError:
+    table = x.reshape(len(x), -1)
+    order = np.lexsort(table.T)
+    ordered = table[order]
+    starts = np.flatnonzero(np.r_[True, (ordered[1:] != ordered[:-1]).any(axis=1)])
+    sizes = np.diff(starts, append=len(x))
+    row = order[starts[sizes > k]].min()
+    most = sizes.max()
+    larger_k = f"The smallest k that works is {most}" if most < len(x) else "No k works"
+    return ValueError(
+        f"x has ties: up to {most} rows are equal, so at k={k} the distance to the k-th neighbour "
+        f"is zero for {sizes[sizes > k].sum()} rows, first in row {row}. {larger_k}. "
+        "knnidw.estimate handles ties."
+    )

@@ -1,0 +1,98 @@
+# The neighbour searches and the sort.
+
+from .core.arrays cimport all_finite
+from .core.cache_sort cimport Pairs
+from .core.request cimport ORDERED, THETA, Quantity, Request, query_count
+from .core.solve cimport solve
+from .core.sort cimport sort_into
+
+
+cdef bint read_ks(object k, size_t largest, Request* request, size_t* single) except -1:
+    cdef size_t j
+    if type(k) is int:
+        if not 1 <= k <= largest:
+            return False
+        single[0] = k
+        request.ks = single
+        request.k_count = 1
+        return True
+    if not (
+        cnp.PyArray_CheckExact(k)
+        and cnp.PyArray_TYPE(<cnp.ndarray>k) == cnp.NPY_UINTP
+        and cnp.PyArray_ISCARRAY_RO(<cnp.ndarray>k)
+        and cnp.PyArray_NDIM(<cnp.ndarray>k) == 1
+    ):
+        return False
+    request.ks = <size_t*>cnp.PyArray_DATA(<cnp.ndarray>k)
+    request.k_count = row_count(k)
+    for j in range(request.k_count):
+        if not 1 <= request.ks[j] <= largest:
+            return False
+    return request.k_count > 0
+
+
+def answer(int quantity, y, x, k, workers, queries=None, bint max_norm=False):
+    """The core's answer, or None unless every argument is valid and in the form that it reads.
+
+    That form is float64 arrays, an int or a uintp array for k, and a positive int for workers.
+    """
+    cdef Request request
+    cdef size_t single_k
+    if not (are_points(x) and type(workers) is int and 1 <= workers <= 1024):
+        return None
+    request.quantity = <Quantity>quantity
+    request.max_norm = max_norm
+    request.x = points_of(x)
+    request.queries.values = NULL
+    if queries is not None:
+        if not (are_points(queries) and column_count(queries) == request.x.d):
+            return None
+        request.queries = points_of(queries)
+    if not read_ks(k, request.x.n - (queries is None), &request, &single_k):
+        return None
+
+    cdef cnp.npy_intp[2] shape
+    cdef int axes = 0
+    if request.quantity < THETA:
+        request.y = NULL
+        request.y_columns = 0
+        shape[0] = query_count(&request)
+        axes = 1
+    elif not (is_float_table(y) and is_contiguous(y) and row_count(y) == query_count(&request)):
+        return None
+    elif request.quantity == ORDERED and request.x.d > 1:
+        return None
+    else:
+        request.y = doubles(y)
+        request.y_columns = shape[0] = column_count(y)
+        axes = is_matrix(y)
+    if type(k) is not int:
+        shape[axes] = request.k_count
+        axes += 1
+
+    cdef double single_result
+    result = cnp.PyArray_EMPTY(axes, shape, cnp.NPY_DOUBLE, 0) if axes > 0 else None
+    request.out = doubles(result) if axes > 0 else &single_result
+    cdef Call call
+    cdef Host* host = begin(&call, workers)
+    with nogil:
+        solve(host, &request)
+    end(&call)
+    return result if axes > 0 else single_result
+
+
+def sort(x, size_t workers=1):
+    """Scalar x in ascending order, and the row of each value as a float64. Ties keep row order."""
+    if not (are_points(x) and column_count(x) == 1):
+        raise TypeError("x must be a contiguous float64 vector")
+    cdef Points points = points_of(x)
+    keys, rows = new_doubles(points.n), new_doubles(points.n)
+    cdef Pairs target = Pairs(doubles(keys), doubles(rows))
+    cdef Call call
+    cdef Host* host = begin(&call, workers)
+    with nogil:
+        if not all_finite(points.values, points.n):
+            fail(host, NOT_FINITE)
+        sort_into(host, points.values, NULL, points.n, target)
+    end(&call)
+    return keys, rows

@@ -1,0 +1,61 @@
+# cython: cdivision=True
+#
+# A Host for one call, on one thread, whose memory comes from malloc.
+
+from libc.stdlib cimport free, malloc
+
+from .host cimport OK, Host
+
+
+cdef extern from * nogil:
+    """
+    #if defined(__linux__)
+    #include <sys/mman.h>
+    #endif
+    #if defined(MADV_HUGEPAGE)
+    #define knnidw_ask_for_huge_pages(start, size) ((void)madvise(start, size, MADV_HUGEPAGE))
+    #else
+    #define knnidw_ask_for_huge_pages(start, size) ((void)0)
+    #endif
+    """
+    void ask_for_huge_pages "knnidw_ask_for_huge_pages" (void* start, size_t size)
+
+cdef enum:
+    PAGE = 4096
+    HUGE_PAGE = 2097152
+
+cdef struct Heap:
+    Host host  # first, so that a pointer to it is a pointer to the Heap
+    void* last_block  # each block starts with a pointer to the one before
+    size_t used
+    char local[24576]  # small calls never reach malloc
+
+
+cdef inline void* allocate_from_heap(Host* host, size_t size) noexcept nogil:
+    cdef Heap* heap = <Heap*>host
+    if size <= sizeof(heap.local) - heap.used:
+        heap.used += size
+        return &heap.local[heap.used - size]
+    cdef char* block = <char*>malloc(sizeof(void*) + size)
+    if block == NULL:
+        return NULL
+    if size >= 2 * HUGE_PAGE:  # touching small pages for the first time costs more than sorting
+        ask_for_huge_pages(block + (PAGE - <size_t>block % PAGE), size - PAGE)
+    (<void**>block)[0] = heap.last_block
+    heap.last_block = block
+    return block + sizeof(void*)
+
+
+cdef inline Host* open_heap(Heap* heap) noexcept nogil:
+    heap.host = Host(allocate_from_heap, NULL, NULL, 1, OK)
+    heap.last_block = NULL
+    heap.used = 0
+    return &heap.host
+
+
+cdef inline void close_heap(Heap* heap) noexcept nogil:
+    cdef void* block
+    while heap.last_block != NULL:
+        block = heap.last_block
+        heap.last_block = (<void**>block)[0]
+        free(block)

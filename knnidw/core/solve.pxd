@@ -1,0 +1,17 @@
+# cython: cdivision=True
+#
+# The way into the core.
+
+from .host cimport Host
+from .ordered cimport answer_ordered
+from .request cimport ORDERED, Request
+from .scalar cimport answer_scalar
+
+
+cdef inline int solve(Host* host, const Request* request) noexcept nogil:
+    """Fills `request.out` and returns a Status."""
+    if request.quantity == ORDERED:
+        answer_ordered(host, request)
+    elif request.x.d == 1:
+        answer_scalar(host, request)
+    return host.status

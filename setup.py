@@ -1,0 +1,76 @@
+"""Compiles one Cython source, knnidw/_native.pyx, once for each instruction set.
+
+KNNIDW_TARGETS=avx2,plain builds only those, which is quicker during development.
+"""
+
+import os
+import sysconfig
+
+import numpy
+from Cython.Build import cythonize
+from setuptools import Extension, setup
+from setuptools.command.build_ext import build_ext
+
+PLATFORM = sysconfig.get_platform()
+MSVC = PLATFORM.startswith("win")
+ABI3 = not sysconfig.get_config_var("Py_GIL_DISABLED")
+
+# A fused multiply-add rounds once instead of twice, so it would change the bits with the processor.
+COMMON_FLAGS = ["/O2", "/fp:precise"] if MSVC else ["-O3", "-g0", "-ffp-contract=off", "-fno-wrapv"]
+TARGET_FLAGS = {"plain": [], "baseline": []}
+if PLATFORM.endswith(("x86_64", "amd64")):
+    TARGET_FLAGS["avx2"] = ["/arch:AVX2"] if MSVC else ["-mavx2", "-mfma"]
+    TARGET_FLAGS["avx512"] = ["/arch:AVX512"] if MSVC else ["-mavx512f", "-mfma"]
+
+
+def extension(name: str, source: str, flags: list[str], macros: dict[str, str]) -> Extension:
+    if ABI3:
+        macros = {**macros, "Py_LIMITED_API": "0x030B0000"}
+    return Extension(
+        f"knnidw.{name}",
+        [source],
+        include_dirs=["knnidw/core", numpy.get_include()],
+        depends=["knnidw/core/simd.h"],
+        define_macros=[*macros.items(), ("NPY_NO_DEPRECATED_API", "NPY_1_7_API_VERSION")],
+        extra_compile_args=COMMON_FLAGS + flags,
+        py_limited_api=ABI3,
+    )
+
+
+def translate(name: str) -> str:
+    """Always anew: Cython does not notice a change behind a relative cimport."""
+    (translated,) = cythonize(f"knnidw/{name}.pyx", build_dir="build/cython", force=True)
+    return str(translated.sources[0])
+
+
+class BuildEachTarget(build_ext):
+    def build_extension(self, ext: Extension) -> None:
+        if ext.name.startswith("knnidw._native_"):
+            # A source file of its own keeps each build's object file apart from the others.
+            source = os.path.join(self.build_temp, f"{ext.name}.c")
+            self.mkpath(self.build_temp)
+            self.copy_file(ext.sources[0], source)
+            ext.sources = [source]
+        super().build_extension(ext)
+
+
+native_source = translate("_native")
+setup(
+    ext_modules=[
+        extension("_cpu", translate("_cpu"), [], {}),
+        *(
+            extension(
+                f"_native_{target}",
+                native_source,
+                TARGET_FLAGS[target],
+                {f"KNNIDW_{target.upper()}": "1", "PyInit__native": f"PyInit__native_{target}"},
+            )
+            for target in os.environ.get("KNNIDW_TARGETS", ",".join(TARGET_FLAGS)).split(",")
+        ),
+    ],
+    cmdclass={"build_ext": BuildEachTarget},
+    options={
+        "build_ext": {"parallel": os.cpu_count()},
+        "bdist_wheel": {"py_limited_api": "cp311"} if ABI3 else {},
+    },
+)
