@@ -174,7 +174,9 @@ def _array(values: Any, name: str) -> Array:
             f"{name} holds categories. If they are quantities, convert them with .astype(float)."
         )
     try:  # pandas would turn times with a zone into objects
-        array = np.asarray(values, dtype.base if dtype is not None and hasattr(dtype, "tz") else None)
+        array = np.asarray(
+            values, dtype.base if dtype is not None and hasattr(dtype, "tz") else None
+        )
     except ValueError as error:
         raise ValueError(f"{name} must have rows of equal length: {error}") from None
     if array.ndim == 0 and array.dtype == object:

@@ -1,6 +1,6 @@
 from typing import Any
 
-from ._inputs import Floats
+from ._inputs import Array, Floats
 
 INSTRUCTION_SET: str
 ROW_LIMIT: int
@@ -15,4 +15,7 @@ def answer(
     queries: Floats | None = None,
     max_norm: bool = False,
 ) -> Any: ...
+def neighbours(
+    x: Floats, k: int, workers: int, queries: Floats | None = None, max_norm: bool = False
+) -> Array: ...
 def sort(x: Floats, workers: int = 1) -> tuple[Floats, Floats]: ...

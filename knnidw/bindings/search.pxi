@@ -2,7 +2,8 @@
 
 from .core.arrays cimport all_finite
 from .core.cache_sort cimport Pairs
-from .core.request cimport ORDERED, THETA, Quantity, Request, query_count
+from .core.neighbours cimport find_neighbours
+from .core.request cimport DISTANCE, ORDERED, THETA, Quantity, Request, query_count
 from .core.solve cimport solve
 from .core.sort cimport sort_into
 
@@ -31,6 +32,22 @@ cdef bint read_ks(object k, size_t largest, Request* request, size_t* single) ex
     return request.k_count > 0
 
 
+cdef bint read_search(
+    Request* request, size_t* single_k, x, k, workers, queries, bint max_norm
+) except -1:
+    """Fills in a request for distances, or returns False if an argument is not ready for it."""
+    if not (are_points(x) and type(workers) is int and 1 <= workers <= 1024):
+        return False
+    request[0] = Request(
+        DISTANCE, points_of(x), Points(NULL, 0, 0, 0, 0), max_norm, NULL, 0, NULL, 0, NULL
+    )
+    if queries is not None:
+        if not (are_points(queries) and column_count(queries) == request.x.d):
+            return False
+        request.queries = points_of(queries)
+    return read_ks(k, request.x.n - (queries is None), request, single_k)
+
+
 def answer(int quantity, y, x, k, workers, queries=None, bint max_norm=False):
     """The core's answer, or None unless every argument is valid and in the form that it reads.
 
@@ -38,24 +55,13 @@ def answer(int quantity, y, x, k, workers, queries=None, bint max_norm=False):
     """
     cdef Request request
     cdef size_t single_k
-    if not (are_points(x) and type(workers) is int and 1 <= workers <= 1024):
+    if not read_search(&request, &single_k, x, k, workers, queries, max_norm):
         return None
     request.quantity = <Quantity>quantity
-    request.max_norm = max_norm
-    request.x = points_of(x)
-    request.queries.values = NULL
-    if queries is not None:
-        if not (are_points(queries) and column_count(queries) == request.x.d):
-            return None
-        request.queries = points_of(queries)
-    if not read_ks(k, request.x.n - (queries is None), &request, &single_k):
-        return None
 
     cdef cnp.npy_intp[2] shape
     cdef int axes = 0
     if request.quantity < THETA:
-        request.y = NULL
-        request.y_columns = 0
         shape[0] = query_count(&request)
         axes = 1
     elif not (is_float_table(y) and is_contiguous(y) and row_count(y) == query_count(&request)):
@@ -79,6 +85,23 @@ def answer(int quantity, y, x, k, workers, queries=None, bint max_norm=False):
         solve(host, &request)
     end(&call)
     return result if axes > 0 else single_result
+
+
+def neighbours(x, k, workers, queries=None, bint max_norm=False):
+    """The row numbers of the k nearest rows of x, as an int32 array of shape (queries, k)."""
+    cdef Request request
+    cdef size_t single_k
+    if not (type(k) is int and read_search(&request, &single_k, x, k, workers, queries, max_norm)):
+        raise TypeError("the arguments must be as `answer` reads them, with a single k")
+    cdef cnp.npy_intp[2] shape = [query_count(&request), single_k]
+    result = cnp.PyArray_EMPTY(2, shape, cnp.NPY_INT32, 0)
+    cdef cnp.int32_t* rows = <cnp.int32_t*>cnp.PyArray_DATA(<cnp.ndarray>result)
+    cdef Call call
+    cdef Host* host = begin(&call, workers)
+    with nogil:
+        find_neighbours(host, &request, rows)
+    end(&call)
+    return result
 
 
 def sort(x, size_t workers=1):

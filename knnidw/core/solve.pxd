@@ -6,6 +6,7 @@ from .host cimport Host
 from .ordered cimport answer_ordered
 from .request cimport ORDERED, Request
 from .scalar cimport answer_scalar
+from .vector cimport answer_vector
 
 
 cdef inline int solve(Host* host, const Request* request) noexcept nogil:
@@ -14,4 +15,6 @@ cdef inline int solve(Host* host, const Request* request) noexcept nogil:
         answer_ordered(host, request)
     elif request.x.d == 1:
         answer_scalar(host, request)
+    else:
+        answer_vector(host, request)
     return host.status

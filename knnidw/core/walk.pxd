@@ -1,0 +1,128 @@
+# cython: cdivision=True
+#
+# The search: which leaves a group of nearby queries has to look at, nearest first.
+#
+# Up to 64 queries go through the tree together, from their own leaf up to the root. A bit mask
+# holds those to which a node's box is still nearer than their bound. What is done with a leaf is
+# up to the caller (lanes.pxd, filter.pxd, neighbours.pxd), which lowers the bounds as it goes.
+
+from libc.stdint cimport uint32_t, uint64_t
+
+from . cimport simd
+from .arrays cimport Interval
+from .metric cimport Metric, span_of, widen
+from .simd cimport Vec
+from .tree cimport Node, Tree
+
+
+cdef enum:
+    MAX_GROUP = 64
+    MAX_DEPTH = 32
+
+# Consecutive points of a tree: the one that is searched, or one built on outside queries.
+cdef struct Group:
+    const Tree* tree  # the one that is searched
+    Metric metric
+    const double* queries  # the first query's first column
+    size_t stride
+    size_t start
+    size_t count
+
+cdef struct Walk:
+    double bounds[MAX_GROUP]  # only spans below its bound matter to a query
+    Group group
+    size_t pending
+    uint32_t pending_nodes[MAX_DEPTH]
+    uint64_t pending_masks[MAX_DEPTH]
+    size_t leaf_start  # of the leaf that was found last
+
+
+cdef inline bint is_own_tree(const Group* group) noexcept nogil:
+    return group.queries == group.tree.columns + group.start
+
+
+cdef inline uint64_t whole_group(const Group* group) noexcept nogil:
+    return <uint64_t>-1 >> (64 - group.count)
+
+
+cdef inline bint left_is_nearer(const Group* group, size_t index) noexcept nogil:
+    cdef const Tree* tree = group.tree
+    cdef size_t column = tree.nodes[index].split_column
+    return (
+        group.queries[column * group.stride + group.count // 2]
+        <= tree.boxes[(index + 1) * tree.d + column].high
+    )
+
+
+cdef inline size_t step_down(Walk* walk, size_t index, bint left, uint64_t mask) noexcept nogil:
+    """Returns one child, and leaves the other for later."""
+    cdef size_t right = walk.group.tree.nodes[index].right
+    cdef size_t near = index + 1 if left else right
+    walk.pending_nodes[walk.pending] = <uint32_t>(index + 1 + right - near)
+    walk.pending_masks[walk.pending] = mask
+    walk.pending += 1
+    return near
+
+
+cdef inline uint64_t first_leaf(Walk* walk, uint64_t mask) noexcept nogil:
+    """Starts a walk for the queries in `mask`, at the leaf that holds or is near the group."""
+    cdef const Node* nodes = walk.group.tree.nodes
+    cdef size_t index = 0
+    cdef bint left
+    walk.pending = 0
+    while nodes[index].right != 0:
+        if is_own_tree(&walk.group):
+            left = walk.group.start < nodes[nodes[index].right].start
+        else:
+            left = left_is_nearer(&walk.group, index)
+        index = step_down(walk, index, left, mask)
+    walk.leaf_start = nodes[index].start
+    return mask
+
+
+cdef inline Vec gap_to(Interval side, const double* queries) noexcept nogil:
+    cdef Vec query = simd.load(queries)
+    return simd.sub(query, simd.min(simd.max(query, simd.splat(side.low)), simd.splat(side.high)))
+
+
+cdef inline uint64_t within_reach(const Walk* walk, size_t index, uint64_t mask) noexcept nogil:
+    """The queries in `mask` to which the node's box is nearer than their bound."""
+    cdef size_t d = walk.group.tree.d, stride = walk.group.stride, first, column
+    cdef Metric metric = walk.group.metric
+    cdef const Interval* box = walk.group.tree.boxes + index * d
+    cdef const double* queries
+    cdef uint64_t reached = 0
+    cdef Vec lower, upper
+    for first in range(0, walk.group.count, 16):
+        if mask >> first & 0xFFFF == 0:
+            continue
+        queries = walk.group.queries + first
+        lower = span_of(metric, gap_to(box[0], queries))
+        upper = span_of(metric, gap_to(box[0], queries + 8))
+        for column in range(1, d):
+            queries += stride
+            lower = widen(metric, lower, gap_to(box[column], queries))
+            upper = widen(metric, upper, gap_to(box[column], queries + 8))
+        reached |= <uint64_t>(
+            simd.less(lower, simd.load(walk.bounds + first))
+            | simd.less(upper, simd.load(walk.bounds + first + 8)) << 8
+        ) << first
+    return mask & reached
+
+
+cdef inline uint64_t next_leaf(Walk* walk) noexcept nogil:
+    """Moves on to a leaf and returns the queries that it can improve, or 0 at the end."""
+    cdef const Node* nodes = walk.group.tree.nodes
+    cdef size_t index
+    cdef uint64_t mask
+    while walk.pending > 0:
+        walk.pending -= 1
+        index = walk.pending_nodes[walk.pending]
+        mask = within_reach(walk, index, walk.pending_masks[walk.pending])
+        while mask != 0:
+            if nodes[index].right == 0:
+                walk.leaf_start = nodes[index].start
+                return mask
+            index = step_down(walk, index, left_is_nearer(&walk.group, index), mask)
+            mask = within_reach(walk, index, mask)
+    return 0
