@@ -1,4 +1,4 @@
-from typing import Any
+from typing import Any, TypedDict
 
 from ._inputs import Array, Floats
 
@@ -19,3 +19,41 @@ def neighbours(
     x: Floats, k: int, workers: int, queries: Floats | None = None, max_norm: bool = False
 ) -> Array: ...
 def sort(x: Floats, workers: int = 1) -> tuple[Floats, Floats]: ...
+
+Piece = tuple[int, int, float, float]
+
+class End(TypedDict):
+    row_spacing: float
+    level_spacing: float
+    regular: bool
+    half_gap: float
+    thinning: float
+    reach: float
+    spread: float
+    tail: float
+
+class Rung(TypedDict):
+    value: float
+    mass: float
+    variance: float
+    fourth: float
+    step_variance: float
+
+def gather_columns(y: Floats, rows: Floats) -> tuple[Floats, list[float]]: ...
+def count_levels(x: Floats) -> int: ...
+def describe_ends(x: Floats) -> tuple[End, End]: ...
+def wide_gaps(x: Floats, width: float) -> list[tuple[int, float, float]]: ...
+def local_means(x: Floats, y: Floats, start: int, stop: int) -> list[float]: ...
+def scalar_terms(
+    x: Floats, y: Floats, pieces: list[Piece], size: float, tied: bool, k: int
+) -> tuple[Floats, Floats]: ...
+def scalar_ladders(
+    x: Floats, y: Floats, pieces: list[Piece], size: float, tied: bool, ks: list[int]
+) -> tuple[list[list[Rung]], list[float]]: ...
+def ladder_of(weights: Floats, y: Floats, residuals: Floats) -> list[Rung]: ...
+def kriging_coefficients(
+    sites: Floats, queries: Floats, neighbours: Array, size: int, reach: float, nugget: float
+) -> Floats: ...
+def share_cells(
+    sites: Floats, start: int, neighbours: Array, k: float, weights: Floats
+) -> None: ...

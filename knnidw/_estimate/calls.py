@@ -1,0 +1,89 @@
+"""The two public calls: read the input, fit the ladder of k, choose a rung."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+from .. import _inputs
+from .._errors import NotFiniteError
+from .ladder import best_rung, biases
+from .result import Estimate
+from .scalar import ScalarFit
+from .support import Region, stated_support
+
+if TYPE_CHECKING:
+    from numpy.typing import ArrayLike
+
+    from .ladder import Fit
+
+
+def estimate(
+    y: ArrayLike, x: ArrayLike, *, k: int | None = None, support: Any = None, workers: int = 1
+) -> Estimate:
+    """The integral of E[Y|X=x] over the support of X, which is E[Y / f(X)], with its error.
+
+    `y` has shape (n,) or (n, p), and `x` has shape (n,) or (n, d). The estimate is a weighted sum
+    of y; all columns of y share the weights.
+
+    `support` is `(lower, upper)`, with numbers or one number for each column of x, or a `Region`.
+    It is integrated over in full, and rows outside it get no weight. An infinite bound is worked
+    out from the data, as every bound is by default.
+
+    `k` is the number of rows over which the weights are evened out: a larger k lowers the
+    variance and may add bias. By default it is chosen from the data. `workers` is a number of
+    threads, or -1 for every core, and never changes the result.
+
+    Raises ValueError, with the cause and the way out, if the data cannot answer: when a large part
+    of the support is empty, or a support that is not stated cannot be worked out.
+
+    >>> result = estimate([0, 1, 2, 3, 4], [0, 1, 2, 3, 4], support=(0, 4))
+    >>> result.value
+    8.0
+    """
+    return _fitted(y, x, k, support, workers, averaging=False)
+
+
+def average(
+    y: ArrayLike, x: ArrayLike, *, k: int | None = None, support: Any = None, workers: int = 1
+) -> Estimate:
+    """The mean of E[Y|X=x] over the support of X, however unevenly X was sampled.
+
+    This is `estimate` divided by the size of the support, and takes the same arguments. `x` and
+    `support` may also hold dates or durations.
+
+    >>> average([0, 1, 2, 3, 4], [0, 1, 2, 3, 4], support=(0, 4)).value
+    2.0
+    """
+    return _fitted(y, x, k, support, workers, averaging=True)
+
+
+def _fitted(y: Any, x: Any, k: Any, support: Any, workers: Any, averaging: bool) -> Estimate:
+    points, origins = _inputs.coordinates(x, allow_times=averaging)
+    values = _inputs.floats(y, "y")
+    _inputs.require_same_rows(y=y, x=x)
+    if k is not None:
+        k = _inputs.neighbour_count(k, len(points))
+    support = stated_support(support, origins)
+    workers = _inputs.worker_count(workers)
+
+    fit: Fit
+    try:
+        if len(origins) > 1:
+            from .vector import VectorFit
+
+            fit = VectorFit(values, points, support, k, averaging, workers)
+        elif isinstance(support, Region):
+            from .intervals import IntervalsFit
+
+            fit = IntervalsFit(values, points, support, k, averaging, workers)
+        else:
+            fit = ScalarFit(values, points, support, origins[0], k, averaging, workers)
+    except NotFiniteError:
+        _inputs.require_finite(points, "x")
+        _inputs.require_finite(values, "y")
+        raise
+
+    bias = [biases(ladder, fit.growth) for ladder in fit.ladders]
+    rung = best_rung(fit, bias) if k is None else fit.ks.index(k)
+    names = _inputs.column_names(y), _inputs.column_names(x)
+    return Estimate(fit, bias, rung, averaging, values.ndim == 1, names, origins)

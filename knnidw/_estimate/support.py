@@ -1,0 +1,180 @@
+"""The support as the caller states it, and as a result reports it."""
+
+from __future__ import annotations
+
+import numbers
+from math import inf, isnan
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+import numpy as np
+
+from .. import _inputs
+
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+    from numpy.typing import ArrayLike
+
+    from .._inputs import Array, Floats
+    from .probes import Survey
+
+Bounds: TypeAlias = "tuple[list[float], list[float]]"  # for each column; infinite if unknown
+Support: TypeAlias = "Bounds | Region"
+
+
+class Region:
+    """A support of any shape, inside the box from `lower` to `upper`.
+
+    `contains` maps an (m, d) array of points to m booleans. It is called on about a million
+    points when the region is first used, and must always give the same answer for a point.
+
+    >>> disc = Region(lambda x: (x**2).sum(axis=1) <= 1, [-1, -1], [1, 1])
+    >>> round(disc.size, 2)
+    3.14
+    """
+
+    def __init__(
+        self, contains: Callable[[Floats], ArrayLike], lower: ArrayLike, upper: ArrayLike
+    ) -> None:
+        if not callable(contains):
+            raise TypeError(
+                "contains must be a function from an (m, d) array of points to m booleans, "
+                f"not {type(contains).__name__}"
+            )
+        low = _inputs.floats(np.atleast_1d(lower), "lower")
+        high = _inputs.floats(np.atleast_1d(upper), "upper")
+        if (
+            low.ndim > 1
+            or high.ndim > 1
+            or (len(low) != len(high) and 1 not in (len(low), len(high)))
+        ):
+            raise ValueError(
+                "lower and upper must each hold one number for each column of x, "
+                f"but their shapes are {low.shape} and {high.shape}"
+            )
+        self.contains = contains
+        self.lower, self.upper = (each.copy() for each in np.broadcast_arrays(low, high))
+        if not (np.isfinite([self.lower, self.upper]).all() and (self.lower < self.upper).all()):
+            raise ValueError(
+                "a Region needs a finite box with lower below upper in each column, "
+                f"but got {self.lower.tolist()} and {self.upper.tolist()}"
+            )
+        self._survey: Survey | None = None
+
+    def __repr__(self) -> str:
+        return f"Region({self.contains!r}, {self.lower.tolist()}, {self.upper.tolist()})"
+
+    @property
+    def size(self) -> float:
+        """The length, area or volume, measured with quasi-random points."""
+        return float(np.prod(self.upper - self.lower)) * self._surveyed().share
+
+    def _surveyed(self) -> Survey:
+        if self._survey is None:
+            from .probes import survey
+
+            self._survey = survey(self)
+        return self._survey
+
+    def _holds(self, points: Floats) -> Array:
+        """Which points lie in the box and in the region. `contains` sees only the former."""
+        inside = np.asarray(((points >= self.lower) & (points <= self.upper)).all(axis=1))
+        count = int(inside.sum())
+        if count == 0:
+            return inside
+        answers = np.asarray(self.contains(points[inside]))
+        if answers.shape not in ((count,), (count, 1)) or not np.isin(answers, (0, 1)).all():
+            raise ValueError(
+                f"the Region's contains must return one boolean for each point, but for {count} "
+                f"points it returned {answers.dtype} of shape {answers.shape}"
+            )
+        inside[inside] = answers.ravel()
+        return inside
+
+
+def stated_support(support: Any, origins: list[Any]) -> Support:
+    """The `support` argument, with bounds counted from the origins of x's columns."""
+    d = len(origins)
+    if support is None:
+        return [-inf] * d, [inf] * d
+    if isinstance(support, Region):
+        if len(support.lower) != d:
+            raise ValueError(
+                f"support is a Region in {len(support.lower)} dimensions, but x has {d} columns. "
+                "Give its lower and upper one bound for each column."
+            )
+        if any(type(origin) is not int or origin for origin in origins):
+            raise TypeError(
+                "a Region needs x as floats, but x holds times or very large integers. "
+                "Subtract a starting point from x and convert it, or pass support=(lower, upper)."
+            )
+        return support
+    if isinstance(support, str | dict | set) or not np.iterable(support):
+        raise TypeError(f"support must be (lower, upper) or a knnidw.Region, not {support!r}")
+    sides = list(support)
+    if len(sides) != 2:
+        raise ValueError(
+            f"support must be the pair (lower, upper), but it has {len(sides)} items. "
+            "For vector x, lower and upper each hold one bound for each column."
+        )
+    lower, upper = _side(sides[0], origins, -inf), _side(sides[1], origins, inf)
+    for low, high in zip(lower, upper, strict=True):
+        if not low < high:
+            raise ValueError(
+                "support must be (lower, upper) with lower below upper in each column, "
+                f"but it is {support!r}"
+            )
+    return lower, upper
+
+
+def shown(value: float, origin: Any) -> Any:
+    """A position counted from `origin`, in the caller's own terms."""
+    if isinstance(origin, int):
+        return origin + round(value) if origin else value
+    unit, count = np.datetime_data(origin.dtype)
+    return origin + np.timedelta64(round(value) * count, unit)  # type: ignore[call-overload]
+
+
+def _side(bounds: Any, origins: list[Any], unknown: float) -> list[float]:
+    if isinstance(bounds, float | int | str) or not np.iterable(bounds):
+        bounds = [bounds[()] if isinstance(bounds, np.ndarray) else bounds] * len(origins)
+    elif len(bounds := list(bounds)) != len(origins):
+        raise ValueError(
+            f"support has {len(bounds)} bounds on one side, but x has {len(origins)} columns. "
+            "Pass support=(lower, upper), each a number or one number for each column."
+        )
+    return [_offset(bound, origin, unknown) for bound, origin in zip(bounds, origins, strict=True)]
+
+
+def _offset(bound: Any, origin: Any, unknown: float) -> float:
+    if bound is None:
+        return unknown
+    if isinstance(bound, float) and abs(bound) == inf:
+        return float(bound)
+    if not isinstance(origin, int):
+        offset = _time_offset(bound, origin)
+    elif isinstance(bound, float):
+        offset = float(bound - origin)
+    elif isinstance(bound, int | np.integer) and not isinstance(bound, np.timedelta64):
+        offset = float(int(bound) - origin)
+    else:
+        offset = float(_inputs.floats([bound], "support")[0]) - origin
+    if isnan(offset):
+        raise ValueError("support has a missing bound. Use an infinite one for a side not known.")
+    return offset
+
+
+def _time_offset(bound: Any, origin: Any) -> float:
+    kind = type(origin)
+    if isinstance(bound, numbers.Real) and not isinstance(bound, np.timedelta64):
+        raise TypeError(f"x holds times, so support must hold {kind.__name__} too, not {bound!r}")
+    try:
+        time = kind(_inputs._numpy_time(bound))
+    except (TypeError, ValueError) as error:
+        raise TypeError(f"support must hold {kind.__name__}, as x does: {error}") from None
+    unit, count = np.datetime_data(origin.dtype)
+    if unit in "YM" and np.datetime_data(time.dtype)[0] not in "YM":
+        whole = time.astype(origin.dtype)  # months differ in length, so count within this one
+        start, stop = whole.astype(time.dtype), (whole + 1).astype(time.dtype)
+        return float((whole - origin).astype(np.int64) + (time - start) / (stop - start))
+    return float((time - origin) / np.timedelta64(count, unit))  # type: ignore[call-overload]

@@ -1,0 +1,215 @@
+# The passes behind `estimate`. Its Python layer owns every array here, and keeps them contiguous:
+# x is sorted, and y has a row for each of the user's columns.
+
+from libc.math cimport frexp, ldexp
+from libc.stdint cimport int32_t
+from libc.string cimport memset
+
+from .core.arrays cimport Interval, extent
+from .core.interval cimport (
+    ROOMS,
+    Block,
+    Tiling,
+    add_block_to_ladders,
+    find_residuals,
+    find_weights,
+    keep,
+    lay_block,
+    most_rows,
+)
+from .core.kriging cimport krige
+from .core.rung cimport Rung, add_to_rung, mean
+from .core.sharing cimport Site, share_cell
+from .core.spacing cimport WideGap, describe_end, find_wide_gap, level_size, merge_levels
+
+
+cdef extern from "Python.h":
+    int raise_signals "PyErr_CheckSignals" () except -1
+
+
+cdef enum:
+    BLOCKS_PER_SIGNAL = 64
+
+
+cdef inline object new_table(size_t rows, size_t columns):
+    cdef cnp.npy_intp[2] shape = [rows, columns]
+    return cnp.PyArray_EMPTY(2, shape, cnp.NPY_DOUBLE, 0)
+
+
+def gather_columns(y, rows):
+    """The given rows of y, transposed, with each column divided by a power of two near its size.
+
+    Returns those powers too. Squares and fourth powers are then safe at any scale of y.
+    """
+    cdef Points source = points_of(y)
+    cdef size_t n = row_count(rows), column, i
+    gathered, units = new_table(source.d, n), []
+    cdef const double* order = doubles(rows)
+    cdef double* target = doubles(gathered)
+    cdef Interval span
+    cdef int exponent
+    cdef double scale
+    for column in range(source.d):
+        with nogil:
+            for i in range(n):
+                target[i] = source.values[<Py_ssize_t>order[i] * source.row_stride]
+            span = extent(target, n)
+            frexp(max(-span.low, span.high, 1e-300), &exponent)
+            scale = ldexp(1, 1 - exponent)
+            for i in range(n):
+                target[i] *= scale
+        if not all_finite(target, n):
+            raise NotFiniteError("y holds a missing or infinite value")
+        units.append(1 / scale)
+        source.values += source.column_stride
+        target += n
+    return gathered, units
+
+
+def count_levels(x):
+    """The number of distinct values, after those that differ only by rounding are made equal."""
+    cdef double* values = doubles(x)
+    cdef Py_ssize_t n = row_count(x), levels
+    with nogil:
+        levels = merge_levels(values, n)
+    return levels
+
+
+def describe_ends(x):
+    cdef Py_ssize_t n = row_count(x)
+    return describe_end(doubles(x), n, 1), describe_end(doubles(x) + n - 1, n, -1)
+
+
+def wide_gaps(x, double width):
+    """(the row above, width, thinning) for each gap wider than `width` row spacings."""
+    cdef const double* values = doubles(x)
+    cdef Py_ssize_t n = row_count(x), row = 0
+    cdef WideGap gap
+    gaps = []
+    while True:
+        with nogil:
+            row = find_wide_gap(values, n, width, row, &gap)
+        if row == n:
+            return gaps
+        gaps.append((row, gap.width, gap.thinning))
+
+
+def local_means(x, y, Py_ssize_t start, Py_ssize_t stop):
+    """Each column's mean over the rows from start to stop, and all that are tied with them."""
+    cdef Py_ssize_t n = row_count(x), columns = row_count(y), column
+    start, stop = max(start, 0), min(stop, n)
+    start -= level_size(doubles(x) + start, start + 1, -1, 0) - 1
+    stop += level_size(doubles(x), n, 1, stop - 1) - 1
+    return [mean(doubles(y) + column * n + start, stop - start) for column in range(columns)]
+
+
+cdef Tiling tiling_of(x, piece, double size, Py_ssize_t top_k, room) except *:
+    cdef Py_ssize_t start, stop
+    start, stop, before, after = piece
+    return Tiling(
+        doubles(x) + start, stop - start, before, after, 1 / size, top_k, doubles(room)
+    )
+
+
+def scalar_terms(x, y, pieces, double size, bint tied, Py_ssize_t k):
+    """The weights at k, as shares of `size`, and the residuals of each of y's rows.
+
+    A piece is (start, stop, before, after): its rows, and how far it reaches beyond them.
+    """
+    cdef Py_ssize_t n = row_count(x), columns = row_count(y), offset, column
+    room = new_doubles(ROOMS * most_rows(n, tied, k))
+    weights, residuals = new_doubles(n), new_table(columns, n)
+    cdef const double* values = doubles(y)
+    cdef double* all_weights = doubles(weights)
+    cdef double* all_residuals = doubles(residuals)
+    cdef Tiling tiling
+    cdef Block block
+    for piece in pieces:
+        tiling, offset, block.stop = tiling_of(x, piece, size, k, room), piece[0], 0
+        while block.stop < tiling.n:
+            with nogil:
+                block = lay_block(&tiling, block.stop)
+                find_weights(&block, k)
+                keep(&block, block.weights, all_weights + offset)
+                for column in range(columns):
+                    find_residuals(&tiling, &block, values + column * n + offset)
+                    keep(&block, block.residuals, all_residuals + column * n + offset)
+            raise_signals()
+    return weights, residuals
+
+
+def scalar_ladders(x, y, pieces, double size, bint tied, ks):
+    """For each of y's rows, the rungs at up to 8 ascending `ks`, and the trapezoid rule's error."""
+    cdef Py_ssize_t n = row_count(x), columns = row_count(y), k_count = len(ks), column, j
+    cdef Py_ssize_t[8] counts
+    for j in range(k_count):
+        counts[j] = ks[j]
+    cdef size_t sums = columns * (1 + k_count * sizeof(Rung) // sizeof(double))
+    cdef Py_ssize_t rows = most_rows(n, tied, counts[k_count - 1])
+    room = new_doubles((ROOMS + columns) * rows + sums)
+    cdef double* noise = doubles(room) + ROOMS * rows
+    cdef double* errors = <double*>memset(noise + columns * rows, 0, sums * sizeof(double))
+    cdef Rung* rungs = <Rung*>(errors + columns)
+    cdef const double* values
+    cdef Tiling tiling
+    cdef Block block
+    for piece in pieces:
+        tiling, block.stop = tiling_of(x, piece, size, counts[k_count - 1], room), 0
+        values = doubles(y) + <Py_ssize_t>piece[0]
+        while block.stop < tiling.n:
+            with nogil:
+                for j in range(BLOCKS_PER_SIGNAL):
+                    block = lay_block(&tiling, block.stop)
+                    add_block_to_ladders(
+                        &tiling, &block, values, n, columns, counts, k_count, noise, rungs, errors
+                    )
+                    if block.stop == tiling.n:
+                        break
+            raise_signals()
+    ladders = [[rungs[column * k_count + j] for j in range(k_count)] for column in range(columns)]
+    return ladders, [errors[column] for column in range(columns)]
+
+
+def ladder_of(weights, y, residuals):
+    """One column's rungs, from a row of weights for each."""
+    cdef Py_ssize_t n = row_count(y), k_count = row_count(weights), j
+    cdef const double* first = doubles(weights)
+    cdef Rung rung
+    ladder = []
+    for j in range(k_count):
+        rung = Rung(0, 0, 0, 0, 0)
+        add_to_rung(
+            &rung, first + j * n, first + max(j - 1, 0) * n, doubles(y), doubles(residuals), n
+        )
+        ladder.append(rung)
+    return ladder
+
+
+def kriging_coefficients(sites, queries, neighbours, size_t size, double reach, double nugget):
+    """For each query, the coefficients of the first `size` of its int32 `neighbours`."""
+    cdef Py_ssize_t count = row_count(queries), d = column_count(sites)
+    cdef Py_ssize_t stride = column_count(neighbours)
+    coefficients = new_table(count, size)
+    cdef const double* known = doubles(sites)
+    cdef const double* wanted = doubles(queries)
+    cdef const int32_t* rows = <int32_t*>doubles(neighbours)
+    cdef double* target = doubles(coefficients)
+    with nogil:
+        krige(known, d, wanted, count, rows, stride, size, reach, nugget, target)
+    return coefficients
+
+
+def share_cells(sites, Py_ssize_t start, neighbours, double k, weights):
+    """Adds to `weights` what the sites from `start` on exchange with their int32 `neighbours`.
+
+    `sites` has the columns of the struct Site.
+    """
+    cdef Py_ssize_t count = row_count(neighbours), size = column_count(neighbours), i
+    room = new_doubles(size)
+    cdef const Site* table = <Site*>doubles(sites)
+    cdef const int32_t* rows = <int32_t*>doubles(neighbours)
+    cdef double* shares = doubles(room)
+    cdef double* target = doubles(weights)
+    with nogil:
+        for i in range(count):
+            share_cell(table, start + i, rows + i * size, size, k, shares, target)
