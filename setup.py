@@ -4,7 +4,10 @@ KNNIDW_TARGETS=avx2,plain builds only those, which is quicker during development
 """
 
 import os
+import re
+import runpy
 import sysconfig
+from pathlib import Path
 
 import numpy
 from Cython.Build import cythonize
@@ -54,6 +57,17 @@ class BuildEachTarget(build_ext):
         super().build_extension(ext)
 
 
+def write_c_library() -> None:
+    """Package data for `knnidw.vendor`, so that its users need no Cython."""
+    (version,) = re.findall(r'__version__ = "(.+)"', Path("knnidw/__init__.py").read_text("utf-8"))
+    runpy.run_path("knnidw/c/amalgamate.py")["write_library"](
+        Path(translate("c/interface")).read_text("utf-8"),
+        version,
+        Path("LICENSE").read_text("utf-8"),
+    )
+
+
+write_c_library()
 native_source = translate("_native")
 setup(
     ext_modules=[
