@@ -17,7 +17,11 @@ cdef extern from * nogil:
     #else
     #define knnidw_ask_for_huge_pages(start, size) ((void)0)
     #endif
+    #ifndef KNNIDW_CHECKS
+    #define KNNIDW_CHECKS 0
+    #endif
     """
+    const bint CHECKS "KNNIDW_CHECKS"  # a sanitizer watches only the blocks that come from malloc
     void ask_for_huge_pages "knnidw_ask_for_huge_pages" (void* start, size_t size)
 
 cdef enum:
@@ -33,7 +37,7 @@ cdef struct Heap:
 
 cdef inline void* allocate_from_heap(Host* host, size_t size) noexcept nogil:
     cdef Heap* heap = <Heap*>host
-    if size <= sizeof(heap.local) - heap.used:
+    if size <= sizeof(heap.local) - heap.used and not CHECKS:
         heap.used += size
         return &heap.local[heap.used - size]
     cdef char* block = <char*>malloc(sizeof(void*) + size)

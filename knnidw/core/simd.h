@@ -16,6 +16,7 @@
 
 #if defined(_MSC_VER)
 #include <intrin.h>
+#pragma fp_contract(off) /* before 2022, /fp:precise allowed fused multiply-adds */
 #define SIMD_FUNCTION static __forceinline
 #else
 #define SIMD_FUNCTION static inline __attribute__((always_inline, unused))
