@@ -1,6 +1,7 @@
 """Compiles one Cython source, knnidw/_native.pyx, once for each instruction set.
 
 KNNIDW_TARGETS=avx2,plain builds only those, which is quicker during development.
+KNNIDW_CHECKS=1 adds sanitizers and a malloc that can be made to fail: see docs/platforms.md.
 """
 
 import os
@@ -24,6 +25,12 @@ TARGET_FLAGS = {"plain": [], "baseline": []}
 if PLATFORM.endswith(("x86_64", "amd64")):
     TARGET_FLAGS["avx2"] = ["/arch:AVX2"] if MSVC else ["-mavx2", "-mfma"]
     TARGET_FLAGS["avx512"] = ["/arch:AVX512"] if MSVC else ["-mavx512f", "-mfma"]
+TARGETS = os.environ.get("KNNIDW_TARGETS", ",".join(TARGET_FLAGS)).split(",")
+
+SANITIZERS = []
+if os.environ.get("KNNIDW_CHECKS") == "1":
+    SANITIZERS = ["-fsanitize=address,undefined,float-cast-overflow", "-fno-sanitize-recover=all"]
+    COMMON_FLAGS += [*SANITIZERS, "-O1", "-g1", "-DKNNIDW_CHECKS", "-include", "tests/c/scarcity.h"]
 
 
 def extension(name: str, source: str, flags: list[str], macros: dict[str, str]) -> Extension:
@@ -36,6 +43,7 @@ def extension(name: str, source: str, flags: list[str], macros: dict[str, str]) 
         depends=["knnidw/core/simd.h"],
         define_macros=[*macros.items(), ("NPY_NO_DEPRECATED_API", "NPY_1_7_API_VERSION")],
         extra_compile_args=COMMON_FLAGS + flags,
+        extra_link_args=SANITIZERS,
         py_limited_api=ABI3,
     )
 
@@ -71,7 +79,7 @@ write_c_library()
 native_source = translate("_native")
 setup(
     ext_modules=[
-        extension("_cpu", translate("_cpu"), [], {}),
+        extension("_cpu", translate("_cpu"), [], {"KNNIDW_BUILT": "+".join(TARGETS)}),
         *(
             extension(
                 f"_native_{target}",
@@ -79,7 +87,7 @@ setup(
                 TARGET_FLAGS[target],
                 {f"KNNIDW_{target.upper()}": "1", "PyInit__native": f"PyInit__native_{target}"},
             )
-            for target in os.environ.get("KNNIDW_TARGETS", ",".join(TARGET_FLAGS)).split(",")
+            for target in TARGETS
         ),
     ],
     cmdclass={"build_ext": BuildEachTarget},

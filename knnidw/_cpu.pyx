@@ -13,8 +13,13 @@ cdef extern from *:
     #endif
     #define KNNIDW_HAS_AVX2 (KNNIDW_HAS("avx2", 40) && KNNIDW_HAS("fma", 40))
     #define KNNIDW_HAS_AVX512 KNNIDW_HAS("avx512f", 41)
+    #define KNNIDW_QUOTE(list) #list
+    #define KNNIDW_TEXT(list) KNNIDW_QUOTE(list)
     """
+    const char* BUILT "KNNIDW_TEXT(KNNIDW_BUILT)"
     bint KNNIDW_HAS_AVX2
     bint KNNIDW_HAS_AVX512
 
-RUNNABLE = ("avx512",) * KNNIDW_HAS_AVX512 + ("avx2",) * KNNIDW_HAS_AVX2 + ("baseline", "plain")
+SUPPORTED = ("avx512",) * KNNIDW_HAS_AVX512 + ("avx2",) * KNNIDW_HAS_AVX2 + ("baseline", "plain")
+# Not every build holds them all: one for two kinds of Mac has no AVX.
+RUNNABLE = tuple([target for target in SUPPORTED if target in BUILT.decode("ascii").split("+")])
