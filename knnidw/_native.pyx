@@ -7,6 +7,7 @@ from .core cimport simd
 include "bindings/arrays.pxi"
 include "bindings/call.pxi"
 include "bindings/search.pxi"
+include "bindings/tables.pxi"
 include "bindings/weights.pxi"
 
 INSTRUCTION_SET = simd.NAME.decode("ascii")

@@ -1,0 +1,40 @@
+"""Special-regressor models for limited dependent variables.
+
+Each needs one regressor V, `special`, that enters the outcome's index linearly, is independent of
+the errors given the other variables, and ranges widely. They share these arguments:
+
+exog, endog
+    The other regressors: exogenous, and endogenous or mismeasured. The intercept is added.
+instruments
+    Excluded instruments, at least one for each `endog` column.
+controls
+    Further columns that V's mean or spread depends on, such as squares. They get no coefficient.
+density
+    The density of V given the covariates, if it is known: its value at each row, or a function
+    of V. By default it is estimated from nearest neighbours.
+k
+    The number of neighbours. The default is the square root of the number of rows.
+assume_support
+    By default a range of V that is too thin raises `IdentificationError`, and one that is only
+    doubtful widens the standard errors. True skips both.
+"""
+
+from ._choice import binary_choice, ordered_choice
+from ._identification import IdentificationError
+from ._mean_threshold import ThresholdEstimate, mean_threshold
+from ._result import Fit, OveridentificationTest, Table
+from ._windows import latent_index, selection, truncated_regression
+
+__all__ = [
+    "Fit",
+    "IdentificationError",
+    "OveridentificationTest",
+    "Table",
+    "ThresholdEstimate",
+    "binary_choice",
+    "latent_index",
+    "mean_threshold",
+    "ordered_choice",
+    "selection",
+    "truncated_regression",
+]

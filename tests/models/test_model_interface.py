@@ -1,0 +1,147 @@
+"""Arguments in, results out, and the errors in between."""
+
+import pickle
+import runpy
+from pathlib import Path
+
+import matplotlib.figure
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+from scipy import stats
+
+from knnidw import models
+from knnidw.models._tails import chi_squared_tail
+
+
+@pytest.fixture
+def frame(sample):
+    s = sample(1)
+    return pd.DataFrame({"y": s.index >= 0, "v": s.v, "x": s.x, "d": s.d, "z": s.z})
+
+
+def fit_frame(frame):
+    return models.binary_choice(frame["y"], frame["v"], frame[["x"]], frame["d"], frame[["z"]])
+
+
+def test_names_come_out_and_the_numbers_stay(frame):
+    plain = models.binary_choice(*(frame[name].tolist() for name in frame))
+    labelled, polars = fit_frame(frame.convert_dtypes()), fit_frame(pl.from_pandas(frame))
+    assert plain.names == ["const", "exog", "endog"]
+    assert labelled.names == polars.names == ["const", "x", "d"]
+    np.testing.assert_array_equal(labelled.params, plain.params)
+    np.testing.assert_array_equal(polars.params, plain.params)
+    assert labelled.cov.loc["d", "d"] == pytest.approx(labelled.std_errors["d"] ** 2)
+    assert labelled.conf_int(0.9).loc["d"].tolist() == pytest.approx(
+        stats.norm.interval(0.9, plain.params[2], plain.std_errors[2])
+    )
+    np.testing.assert_allclose(plain.pvalues, 2 * stats.norm.sf(np.abs(plain.tstats)))
+    assert list(labelled.marginal_effects().params.index) == ["v", "x", "d"]
+
+
+def test_inputs_stay_unchanged_and_results_can_be_pickled(model, sample):
+    s = sample(2)
+    for column in s.v, s.x, s.d, s.z, s.index, s.rest:
+        column.flags.writeable = False
+    fit = model.fit(s)
+    assert pickle.loads(pickle.dumps(fit)).summary() == fit.summary()
+
+
+def test_summary_as_text_and_as_html(frame):
+    name = "<script>$a_$</script>"
+    fit = models.binary_choice(frame.y.rename(name), frame.v.rename(name), frame.x.rename(name))
+    summary = fit.summary()
+    assert repr(summary) == str(fit)
+    assert f"{fit.params[name]:#.4g}" in summary
+    assert "<script>" not in summary._repr_html_()
+    assert "&lt;script&gt;" in fit._repr_html_()
+    figure = matplotlib.figure.Figure()
+    fit.plot(figure.subplots())
+    figure.draw_without_rendering()
+
+
+def test_plot_shows_the_ends(model, sample):
+    ax = model.fit(sample(3)).plot(matplotlib.figure.Figure().subplots())
+    residual, share = ax.lines[-1].get_data()
+    assert np.all(np.diff(residual) > 0)
+    assert share[0] < 0.05
+    assert share[-1] > 0.95 if model.name in ("binary", "ordered") else share[-1] < 0.05
+    assert share.max() > 0.5
+
+
+BAD = {
+    "too few instruments": lambda f: {"instruments": None},
+    "'x2' is collinear": lambda f: {"exog": f[["x"]].assign(x2=2 * f.x + 1)},
+    "'x' is collinear": lambda f: {"instruments": f.x},
+    "'one' is constant": lambda f: {"exog": f[["x"]].assign(one=1)},
+    "special is collinear": lambda f: {"exog": f[["x", "v"]]},
+    "instruments are too weak": lambda f: {"instruments": np.arange(len(f)) % 2},
+    "y never varies": lambda f: {"y": f.y & False},
+    "special never varies": lambda f: {"special": f.v * 0},
+    "only 0 and 1.*row 0": lambda f: {"y": f.y + 2},
+    "exog has a missing value in row 5": lambda f: {"exog": f.x.mask(f.index == 5)},
+    "special has an infinite value in row 7": lambda f: {"special": f.v.mask(f.index == 7, np.inf)},
+    "different indexes": lambda f: {"endog": f.d[::-1]},
+    "2000 rows but instruments has 1999": lambda f: {"instruments": f.z[1:]},
+    "2000 rows but special has 1999": lambda f: {"special": f.v[1:]},
+    "special must be one column": lambda f: {"special": f[["v", "x"]]},
+    "real numbers": lambda f: {"exog": f.x.astype(str)},
+    "dates or durations": lambda f: {"special": pd.to_datetime(f.v, unit="D")},
+    "k must be from 4": lambda f: {"k": 1},
+    "k must be an integer": lambda f: {"k": 9.5},
+    "density must be positive": lambda f: {"density": np.zeros(len(f))},
+    "times what the sample shows": lambda f: {"density": 1.0},
+}
+
+
+@pytest.mark.parametrize("message", BAD)
+def test_each_fault_has_its_own_error(frame, message):
+    f = frame
+    arguments = {"y": f.y, "special": f.v, "exog": f.x, "endog": f.d, "instruments": f.z}
+    with pytest.raises((ValueError, TypeError), match=message):
+        models.binary_choice(**arguments | BAD[message](f))
+
+
+def test_faults_of_single_models(sample, frame):
+    s = sample(4)
+    seen, positive = np.abs(s.index) < 2, np.abs(s.index)
+    calls = {
+        "too few rows": lambda: fit_frame(frame[:12]),
+        "exactly identified": lambda: fit_frame(frame).overidentification(),
+        "between 0 and 1": lambda: fit_frame(frame).conf_int(95),
+        "binary_choice only": lambda: models.ordered_choice(frame.y, frame.v).marginal_effects(),
+        "past the limit": lambda: models.ordered_choice(s.index, s.v),
+        "low <= high": lambda: models.latent_index(s.index, s.v, s.x, within=(1, 0)),
+        "holds no y": lambda: models.latent_index(s.index, s.v, s.x, within=(90, 99)),
+        "slopes only": lambda: models.latent_index(s.index, s.v, within=(0, 1)),
+        "where selected, has a missing": lambda: models.selection(
+            np.where(s.x > 0, s.rest, np.nan), s.v, selected=seen
+        ),
+        "y never varies": lambda: models.selection(1.0 * seen, s.v, selected=seen),
+        "among the .* rows used, 'exog'": lambda: models.selection(
+            s.rest, s.v, ~seen & (s.x > 0.9), selected=seen
+        ),
+        "only if y >= 0": lambda: models.truncated_regression(
+            s.index, s.v, population=(s.v, None, None)
+        ),
+        "population must be": lambda: models.truncated_regression(positive, s.v, population=s.v),
+        "the sample's columns": lambda: models.truncated_regression(
+            positive, s.v, frame[["x", "z"]], population=(s.v, frame[["z", "x"]], None)
+        ),
+    }
+    for message, call in calls.items():
+        with pytest.raises((ValueError, TypeError), match=message):
+            call()
+
+
+@pytest.mark.parametrize("df", [1, 2, 3, 8, 41, 400])
+def test_chi_squared_tail(df):
+    for statistic in 0, 0.1, df, 3 * df + 20:
+        assert chi_squared_tail(statistic, df) == pytest.approx(stats.chi2.sf(statistic, df))
+
+
+def test_card_example_recovers_the_return_to_schooling():
+    example = runpy.run_path(str(Path(__file__).parents[2] / "examples" / "card_wages.py"))
+    assert example["full_data"] == pytest.approx(0.0781, abs=5e-5)
+    assert np.mean(example["returns"]) == pytest.approx(0.0781, abs=0.002)
