@@ -10,7 +10,7 @@ import datetime
 import numbers
 import operator
 import os
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 
@@ -97,6 +97,8 @@ def column_names(values: Any) -> list[Any] | None:
 
 def neighbour_count(k: Any, n: int) -> int:
     """One k, checked against the n - 1 neighbours that each row has."""
+    if type(k) is int and 1 <= k < n:
+        return k
     if isinstance(k, bool | np.bool_) or not hasattr(k, "__index__") or np.ndim(k) > 0:
         raise TypeError(f"k must be an integer such as 10, not {k!r}")
     if n < 2:
@@ -183,7 +185,13 @@ def _array(values: Any, name: str) -> Array:
         raise TypeError(f"{name} must be an array, list or data frame, not {type(values).__name__}")
     _check_shape(array.shape, name)
     if hasattr(values, "_mask") and np.ma.is_masked(values) and np.ma.isMaskedArray(values):
-        array = np.where(values.mask, np.nan if array.dtype.kind in "biuf" else None, array)
+        array = (
+            np.where(values.mask, np.nan, array)
+            if array.dtype.kind in "biuf"
+            else (
+                np.array(values.tolist(), dtype=object)  # None where masked
+            )
+        )
     if array.dtype == object:
         array = _from_objects(array, name)
     if array.dtype.kind not in "biufmMO":

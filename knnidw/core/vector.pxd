@@ -167,7 +167,9 @@ cdef inline void mend_tiny_radii(
         for i in range(j * BLOCK, j * BLOCK + count):
             if radii[i] > trusted:
                 continue
-            if not measured:
+            if search.space.metric == MAX_NORM:  # which squares nothing
+                magnified[i] = radii[i]
+            elif not measured:
                 find_spans(search, MAGNIFIED, worker, start, count, magnified)
                 to_distances(search, MAGNIFIED, count, magnified)
                 measured = True

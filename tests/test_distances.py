@@ -1,0 +1,115 @@
+"""The core's searches against brute force, on every instruction set."""
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from hypothesis.extra.numpy import arrays
+from samples import SHAPES, distances, nearest, points, sample
+
+from knnidw import _dispatch
+from knnidw._published import DENSITY, DISTANCE, ORDERED, THETA
+
+
+def kth(native, x, k, workers=1, **options):
+    k = k if isinstance(k, int) else np.array(k, dtype=np.uintp)
+    return native.answer(DISTANCE, None, x, k, workers, **options)
+
+
+def assert_close(found, expected):
+    np.testing.assert_allclose(found, expected, rtol=1e-13, atol=0)
+
+
+@given(points(), st.data())
+def test_one_k(native, x, data):
+    k = data.draw(st.integers(1, min(len(x) - 1, 20)) | st.integers(1, len(x) - 1))
+    assert_close(kth(native, x, k), nearest(x)[:, k])
+
+
+@given(points(), st.data())
+@settings(max_examples=60)
+def test_many_ks_in_any_order(native, x, data):
+    top = data.draw(st.integers(1, len(x) - 1))
+    ks = data.draw(st.lists(st.integers(1, top), min_size=1) | st.just(range(1, top + 1)))
+    assert_close(kth(native, x, ks), nearest(x)[:, ks])
+
+
+@given(
+    arrays(
+        float, st.tuples(st.integers(2, 40), st.integers(1, 3)), elements=st.floats(-1e150, 1e150)
+    )
+)
+def test_any_floats(native, x):
+    found = kth(native, x, range(1, len(x)))
+    np.testing.assert_allclose(found, nearest(x)[:, 1:], rtol=1e-13, atol=1e-323)
+    assert not np.signbit(found).any()
+
+
+@given(points(), st.booleans(), st.data())
+@settings(max_examples=60)
+def test_outside_queries_and_the_maximum_norm(native, x, max_norm, data):
+    k = data.draw(st.integers(1, min(len(x), 5)) | st.integers(1, len(x)))
+    queries = np.concatenate([x[:9], 1.5 * x[::3], -x[:2]])
+    expected = np.sort(distances(queries, x, max_norm), axis=1)[:, k - 1]
+    assert_close(kth(native, x, k, queries=queries, max_norm=max_norm), expected)
+
+
+@pytest.mark.parametrize("shape", ["normal", "rounded", "all equal"])
+@pytest.mark.parametrize(("d", "k"), [(1, 1), (2, 1), (2, 7), (6, 40), (2, 199)])
+def test_neighbours_are_distinct_other_rows_at_the_nearest_distances(native, shape, d, k):
+    x = sample(shape, 200, d)
+    rows = native.neighbours(x, k, 1)
+    found = np.take_along_axis(distances(x, x), rows, axis=1)
+    assert_close(np.sort(found, axis=1), nearest(x)[:, 1 : k + 1])
+    assert all(len({i, *row}) == k + 1 for i, row in enumerate(rows))
+
+
+# Each pair of cases lies on the two sides of a change of strategy.
+STRATEGY_EDGES = [
+    *[(n, 1, 3) for n in (24, 25, 256, 257, 8192, 8193, 32768, 32769)],
+    *[(2000, 1, k) for k in (12, 13, 1999)],
+    *[(n, 2, 2) for n in (16, 17, 32, 33, 256, 257)],
+    *[(n, 6, k) for n in (512, 513) for k in (19, 20)],
+    *[(n, 3, 50) for n in (353, 354)],
+    *[
+        (2000, d, k)
+        for d, k in [(2, 3), (2, 4), (2, 16), (2, 17), (3, 10), (3, 11), (5, 5), (5, 6)]
+    ],
+    *[(3000, d, k) for d in (6, 7, 8, 11, 12, 33) for k in (1, 30)],
+    *[(n, 2, k) for n, k in [(15000, 2100), (15000, 4100), (17000, 8200)]],
+]
+
+
+@pytest.mark.parametrize(("n", "d", "k"), STRATEGY_EDGES)
+def test_where_the_strategy_changes(native, n, d, k):
+    rows = np.linspace(0, n - 1, 24).astype(int)
+    for shape in ("normal", "heavy tails", "rounded", "clusters")[: 1 if k > 2000 else 4]:
+        x = sample(shape, n, d)
+        assert_close(kth(native, x, k)[rows], nearest(x, rows)[:, k])
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+@pytest.mark.parametrize("n", [1, 9, 25, 1000, 32768, 32769, 300_000])
+def test_sort_is_stable(native, shape, n):
+    x = sample(shape, n, 1).ravel()
+    keys, rows = native.sort(x, 3)
+    np.testing.assert_array_equal(rows, np.argsort(x, kind="stable"))
+    np.testing.assert_array_equal(keys, np.sort(x))
+
+
+@pytest.mark.parametrize("n", [1000, 100_000])
+def test_sort_falls_back_on_bits_when_no_fitted_map_separates_the_keys(native, n):
+    x = np.random.default_rng(0).integers(-500, 500, n) * 5e-324
+    x[::7] = -0.0
+    np.testing.assert_array_equal(native.sort(x)[1], np.argsort(x, kind="stable"))
+
+
+@pytest.mark.parametrize(
+    ("n", "d", "k"), [(300_000, 1, 7), (40_000, 2, 3), (20_000, 3, 40), (3000, 12, 5)]
+)
+def test_neither_instruction_set_nor_workers_change_a_bit(native, n, d, k):
+    x, y = sample("normal", n, d), sample("normal", n, 2, seed=1)
+    reference = _dispatch.load("baseline")
+    for quantity in (DISTANCE, DENSITY, THETA, ORDERED)[: 4 if d == 1 else 3]:
+        expected = reference.answer(quantity, y, x, k, 1)
+        np.testing.assert_array_equal(native.answer(quantity, y, x, k, 3), expected)

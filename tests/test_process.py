@@ -1,0 +1,69 @@
+"""The core inside a process: threads, fork, Ctrl-C and running out of memory."""
+
+import subprocess
+import sys
+import textwrap
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+
+import knnidw
+
+posix_only = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals and fork")
+
+
+def output_of(script, cwd):
+    prelude = "import os, signal, threading, numpy as np, knnidw\nrng = np.random.default_rng(0)\n"
+    command = [sys.executable, "-c", prelude + textwrap.dedent(script)]
+    return subprocess.run(
+        command, capture_output=True, text=True, check=True, timeout=120, cwd=cwd
+    ).stdout
+
+
+def test_calls_from_many_threads():
+    samples = [np.random.default_rng(d).random((20_000, d)) for d in (1, 2, 3, 4)] * 4
+    with ThreadPoolExecutor(8) as pool:
+        found = pool.map(lambda x: knnidw.kth_distance(x, 5, workers=-1), samples)
+    for x, distances in zip(samples, found, strict=True):
+        np.testing.assert_array_equal(distances, knnidw.kth_distance(x, 5))
+
+
+@posix_only
+def test_threads_work_after_fork(tmp_path):
+    script = """
+        x = rng.random((50_000, 2))
+        before = knnidw.kth_distance(x, 5, workers=2)
+        if os.fork() == 0:
+            os._exit(int((knnidw.kth_distance(x, 5, workers=2) != before).any()))
+        print(os.wait()[1])
+    """
+    assert output_of(script, tmp_path) == "0\n"
+
+
+@posix_only
+@pytest.mark.parametrize("workers", [1, 2])
+def test_ctrl_c_from_another_thread_ends_a_search_that_would_take_hours(workers, tmp_path):
+    script = f"""
+        x = rng.random((1_000_000, 24))
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        threading.Timer(1, os.kill, (os.getpid(), signal.SIGINT)).start()  # needs the GIL
+        try:
+            knnidw.kth_distance(x, 1000, workers={workers})
+        except KeyboardInterrupt:
+            print(knnidw.kth_distance([0, 2], 1))
+    """
+    assert output_of(script, tmp_path) == "[2. 2.]\n"
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces the limit")
+def test_running_out_of_memory(tmp_path):
+    script = """
+        import resource
+        resource.setrlimit(resource.RLIMIT_AS, (2**36, 2**36))
+        try:
+            knnidw.kth_distance(np.broadcast_to(1.0, (1_000_000, 60_000)), 1)
+        except MemoryError as error:
+            print(error)
+    """
+    assert "not enough memory" in output_of(script, tmp_path)
