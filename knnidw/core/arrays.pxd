@@ -21,6 +21,10 @@ cdef inline size_t round_up(size_t a, size_t multiple) noexcept nogil:
     return ceil_div(a, multiple) * multiple
 
 
+cdef inline double median_of_three(double a, double b, double c) noexcept nogil:
+    return max(min(a, b), min(max(a, b), c))
+
+
 cdef inline void fill(double* values, size_t count, double value) noexcept nogil:
     cdef size_t i
     for i in range(count):

@@ -134,16 +134,18 @@ cdef inline void sort_round(SortRoom* room, Pairs source, Crowd crowd, Pairs who
         slot_ends[slot_of[i]] += 1
 
     cdef size_t first_new = room.crowd_count
-    cdef uint32_t start = 0, size
+    cdef uint32_t start = 0, crowded = 0, size
     for i in range(count):
         size = slot_ends[i]
         if size > REACH + 1:
             room.crowds[room.crowd_count] = Crowd(crowd.start + start, size, crowd.round + 1)
             room.crowd_count += 1
+            crowded += size
         slot_ends[i] = start
         start += size
     deal(source, 0, count, slot_of, slot_ends, room.dealt)
-    settle(room, count, REACH, target)
+    if crowded < count:
+        settle(room, count, REACH, target)
 
     # In a crowd two pairs may have settled on one place, so restore it.
     for i in range(first_new, room.crowd_count):

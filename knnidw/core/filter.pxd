@@ -5,6 +5,9 @@
 # Each query packs the spans below its bound into a pile. When the pile is high, the span of the
 # wanted rank becomes the bound, and all from there up go. The first bound is a guess from the
 # group before; a query that finds too few below it starts again with none.
+#
+# With a screen (screen.pxd) the piles hold estimates, and each bound is raised by its doubt.
+# A group for which they are too blurred is searched again without.
 
 from libc.float cimport DBL_MIN
 from libc.math cimport INFINITY
@@ -13,8 +16,9 @@ from libc.stdint cimport uint64_t
 from . cimport simd
 from .arrays cimport fill, round_up
 from .host cimport Host, stopped, take_doubles
-from .metric cimport FourSpans, spans_to_32_points
+from .metric cimport EUCLIDEAN, FourSpans, spans_to_32_points
 from .piles cimport Piles, select_in_eight
+from .screen cimport Screen, aim_screen, doubt, huge, measure_close_calls, screen_leaf
 from .select cimport keep_below, select
 from .simd cimport Vec
 from .tree cimport Tree
@@ -22,55 +26,74 @@ from .walk cimport MAX_GROUP, Walk, first_leaf, next_leaf, whole_group
 
 
 cdef enum:
-    PILE_BUDGET = 131072  # doubles for the piles of one group, unless a single pile needs more
+    PILE_BUDGET = 262144  # doubles for the piles of one group, unless a single pile needs more
 
 # One for each worker.
 cdef struct Filter:
+    Host* host
+    size_t worker
     size_t wanted  # how many of the smallest spans
+    bint keep_all  # of those, and not just the largest
     size_t limit  # the height at which a pile is cut down
-    size_t room  # from one pile to the next
     size_t group_size
-    double* piles
+    Piles piles
     double* spare
     double guess
-    uint64_t proven  # the queries whose bound is a span of the wanted rank, not a guess
+    uint64_t proven  # the queries whose bound is no longer a guess
+    Screen* screen  # or NULL
+    bint screening
+    bint blurred
     size_t heights[MAX_GROUP]
 
 
 cdef inline void open_filter(
-    Host* host, Filter* filter, size_t wanted, size_t n, size_t leaf_size
+    Host* host, Filter* filter, size_t worker, size_t wanted, bint keep_all, const Tree* tree
 ) noexcept nogil:
+    filter.host = host
+    filter.worker = worker
     filter.wanted = wanted
+    filter.keep_all = keep_all
     filter.limit = 2 * wanted + 16
-    if n < 3 * filter.limit:  # cutting would not spare enough leaves
-        filter.limit = n + 1
-    filter.room = round_up(filter.limit + leaf_size + 8, 8) | 8  # odd, to spread over cache sets
-    filter.group_size = leaf_size
-    while filter.group_size > 1 and filter.group_size * filter.room > PILE_BUDGET:
+    if tree.n < 3 * filter.limit:  # cutting would not spare enough leaves
+        filter.limit = tree.n + 1
+    cdef size_t room = round_up(filter.limit + tree.leaf_size + 8, 8) | 8  # spreads over cache sets
+    filter.group_size = tree.leaf_size
+    while filter.group_size > 1 and filter.group_size * room > PILE_BUDGET:
         filter.group_size //= 2
-    filter.piles = take_doubles(host, filter.group_size * filter.room)
-    filter.spare = take_doubles(host, (8 if filter.group_size >= 8 else 1) * filter.room)
+    filter.piles.spans = take_doubles(host, filter.group_size * room)
+    filter.piles.room = room
+    filter.piles.heights = filter.heights
+    filter.spare = take_doubles(host, (8 if filter.group_size >= 8 else 1) * room)
     filter.guess = INFINITY
+    filter.screen = NULL
 
 
 cdef inline double* pile_of(const Filter* filter, size_t query) noexcept nogil:
-    return filter.piles + query * filter.room
+    return filter.piles.spans + query * filter.piles.room
 
 
 cdef inline void tighten(Filter* filter, Walk* walk, size_t first) noexcept nogil:
     """Lowers the bounds of eight queries to their spans of the wanted rank, if they have one."""
+    cdef double[8] spans
+    cdef double bound
     cdef size_t query
+    simd.store(spans, simd.load(&walk.bounds[first]))
     if filter.group_size >= 8:
         select_in_eight(
-            Piles(pile_of(filter, first), filter.room, &filter.heights[first], &walk.bounds[first]),
+            Piles(pile_of(filter, first), filter.piles.room, &filter.heights[first], &spans[0]),
             filter.wanted, filter.spare,
         )
     for query in range(first, first + 8):
-        if filter.group_size < 8 and filter.heights[query] >= filter.wanted:
-            walk.bounds[query] = select(
-                pile_of(filter, query), filter.heights[query], filter.wanted - 1, filter.spare
-            )
-        filter.proven |= <uint64_t>(filter.heights[query] >= filter.wanted) << query
+        if filter.heights[query] < filter.wanted:
+            continue
+        bound = spans[query - first] if filter.group_size >= 8 else select(
+            pile_of(filter, query), filter.heights[query], filter.wanted - 1, filter.spare
+        )
+        if filter.screening:
+            bound += doubt(filter.screen, walk.group.tree.d, query, bound)
+            filter.blurred |= bound > min(walk.bounds[query], huge())
+        walk.bounds[query] = bound
+        filter.proven |= <uint64_t>1 << query
 
 
 cdef inline void cut_down(Filter* filter, const Walk* walk, size_t query) noexcept nogil:
@@ -78,19 +101,32 @@ cdef inline void cut_down(Filter* filter, const Walk* walk, size_t query) noexce
     filter.heights[query] = keep_below(pile, filter.heights[query], walk.bounds[query], pile)
 
 
-cdef inline void filter_leaf(Filter* filter, Walk* walk, uint64_t mask) noexcept nogil:
+cdef inline void cut_high_piles(Filter* filter, Walk* walk) noexcept nogil:
+    cdef size_t first, query, highest
+    for first in range(0, walk.group.count, 8):
+        highest = 0
+        for query in range(first, first + 8):
+            highest = max(highest, filter.heights[query])
+        if highest < filter.limit:
+            continue
+        tighten(filter, walk, first)
+        for query in range(first, min(first + 8, walk.group.count)):
+            cut_down(filter, walk, query)
+            filter.blurred |= 2 * filter.heights[query] > filter.wanted + filter.limit
+
+
+cdef inline void filter_leaf(const Walk* walk, uint64_t mask, Piles piles) noexcept nogil:
+    """Adds the spans that are below its bound to the pile of each query in `mask`."""
     cdef const Tree* tree = walk.group.tree
-    cdef size_t query, height, point, first
-    cdef uint64_t high = 0
+    cdef size_t query, height, point
     cdef double* pile
     cdef FourSpans spans
     cdef Vec bound
     while mask != 0:
         query = simd.lowest_bit(mask)
         mask &= mask - 1
-        pile = pile_of(filter, query)
-        height = filter.heights[query]
-        bound = simd.splat(walk.bounds[query])
+        pile, height = piles.spans + query * piles.room, piles.heights[query]
+        bound = simd.splat(piles.bounds[query])
         for point in range(0, tree.leaf_size, 32):
             spans = spans_to_32_points(
                 walk.group.metric, tree.d, walk.group.queries + query, walk.group.stride,
@@ -100,15 +136,7 @@ cdef inline void filter_leaf(Filter* filter, Walk* walk, uint64_t mask) noexcept
             height += simd.compress(pile + height, spans.b, simd.less(spans.b, bound))
             height += simd.compress(pile + height, spans.c, simd.less(spans.c, bound))
             height += simd.compress(pile + height, spans.d, simd.less(spans.d, bound))
-        filter.heights[query] = height
-        high |= <uint64_t>(height >= filter.limit) << query
-
-    while high != 0:
-        first = simd.lowest_bit(high) // 8 * 8
-        high &= ~(<uint64_t>0xFF << first)
-        tighten(filter, walk, first)
-        for query in range(first, min(first + 8, walk.group.count)):
-            cut_down(filter, walk, query)
+        piles.heights[query] = height
 
 
 cdef inline uint64_t restart_missed(Filter* filter, Walk* walk) noexcept nogil:
@@ -118,18 +146,18 @@ cdef inline uint64_t restart_missed(Filter* filter, Walk* walk) noexcept nogil:
     for query in range(walk.group.count):
         if filter.heights[query] < filter.wanted and not filter.proven >> query & 1:
             missed |= <uint64_t>1 << query
-            filter.proven |= missed
             filter.heights[query] = 0
             walk.bounds[query] = INFINITY
+    filter.proven |= missed
     return missed
 
 
-cdef inline void collect_in_piles(
-    Filter* filter, Walk* walk, Host* host, size_t worker
-) noexcept nogil:
-    """Sets each bound to the query's span of the wanted rank. Its pile holds all smaller ones."""
+cdef inline bint fill_piles(Filter* filter, Walk* walk, bint screening) noexcept nogil:
+    """Returns False if it gave up."""
     cdef uint64_t mask = whole_group(&walk.group)
-    cdef size_t count = walk.group.count, leaves = 0, query
+    cdef size_t leaves = 0, query
+    filter.screening = screening
+    filter.blurred = False
     filter.proven = 0
     fill(walk.bounds, MAX_GROUP, filter.guess)
     for query in range(<size_t>MAX_GROUP):
@@ -137,12 +165,48 @@ cdef inline void collect_in_piles(
     while mask != 0:
         mask = first_leaf(walk, mask)
         while mask != 0:
-            filter_leaf(filter, walk, mask)
+            if screening:
+                screen_leaf(filter.screen, walk, mask, filter.piles)
+            else:
+                filter_leaf(walk, mask, filter.piles)
+            cut_high_piles(filter, walk)
             leaves += 1
-            if leaves % 256 == 0 and stopped(host, worker):
-                return
+            if filter.blurred or (leaves % 64 == 0 and stopped(filter.host, filter.worker)):
+                return False
             mask = next_leaf(walk)
         mask = restart_missed(filter, walk)
-    for query in range(0, count, 8):
+    for query in range(0, walk.group.count, 8):
         tighten(filter, walk, query)
-    filter.guess = 1.25 * select(walk.bounds, count, count * 4 // 5, filter.spare) + DBL_MIN
+    return not filter.blurred
+
+
+cdef inline bint fill_by_screen(Filter* filter, Walk* walk) noexcept nogil:
+    cdef size_t query
+    cdef double bound, surely_below
+    if not (
+        filter.screen != NULL and walk.group.metric == EUCLIDEAN and filter.guess > DBL_MIN
+        and aim_screen(filter.screen, &walk.group) and fill_piles(filter, walk, True)
+    ):
+        return False
+    for query in range(walk.group.count):
+        if filter.heights[query] < filter.wanted:  # the others overflowed
+            return False
+        cut_down(filter, walk, query)
+        bound = walk.bounds[query]
+        surely_below = bound - 2 * doubt(filter.screen, walk.group.tree.d, query, bound)
+        measure_close_calls(
+            &walk.group, filter.piles, query, 0 if filter.keep_all else max(surely_below, 0.0),
+            filter.wanted, filter.spare,
+        )
+    return True
+
+
+cdef inline void collect_in_piles(Filter* filter, Walk* walk) noexcept nogil:
+    """Sets each bound to the query's span of the wanted rank, unless the host has stopped.
+
+    With `keep_all`, its pile holds all smaller ones.
+    """
+    cdef size_t count = walk.group.count
+    filter.piles.bounds = walk.bounds
+    if fill_by_screen(filter, walk) or fill_piles(filter, walk, False):
+        filter.guess = 1.25 * select(walk.bounds, count, count * 4 // 5, filter.spare) + DBL_MIN

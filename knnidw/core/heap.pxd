@@ -27,33 +27,46 @@ cdef extern from * nogil:
 cdef enum:
     PAGE = 4096
     HUGE_PAGE = 2097152
+    MAX_SLACK = 4194304
 
 cdef struct Heap:
     Host host  # first, so that a pointer to it is a pointer to the Heap
     void* last_block  # each block starts with a pointer to the one before
-    size_t used
+    char* unused
+    size_t unused_size
     char local[24576]  # small calls never reach malloc
+
+
+cdef inline bint grow_heap(Heap* heap, size_t size) noexcept nogil:
+    # With room for the requests to come. glibc keeps one large block for the next call, but
+    # returns several to the system, and touching new pages costs more than sorting.
+    size += 0 if CHECKS else min(3 * min(size, <size_t>MAX_SLACK), <size_t>MAX_SLACK)
+    cdef char* block = <char*>malloc(sizeof(void*) + size)
+    if block == NULL:
+        return False
+    if size >= 4 * HUGE_PAGE:
+        ask_for_huge_pages(block + (PAGE - <size_t>block % PAGE), size - PAGE)
+    (<void**>block)[0] = heap.last_block
+    heap.last_block = block
+    heap.unused = block + sizeof(void*)
+    heap.unused_size = size
+    return True
 
 
 cdef inline void* allocate_from_heap(Host* host, size_t size) noexcept nogil:
     cdef Heap* heap = <Heap*>host
-    if size <= sizeof(heap.local) - heap.used and not CHECKS:
-        heap.used += size
-        return &heap.local[heap.used - size]
-    cdef char* block = <char*>malloc(sizeof(void*) + size)
-    if block == NULL:
+    if size > heap.unused_size and not grow_heap(heap, size):
         return NULL
-    if size >= 2 * HUGE_PAGE:  # touching small pages for the first time costs more than sorting
-        ask_for_huge_pages(block + (PAGE - <size_t>block % PAGE), size - PAGE)
-    (<void**>block)[0] = heap.last_block
-    heap.last_block = block
-    return block + sizeof(void*)
+    heap.unused += size
+    heap.unused_size -= size
+    return heap.unused - size
 
 
 cdef inline Host* open_heap(Heap* heap) noexcept nogil:
     heap.host = Host(allocate_from_heap, NULL, NULL, 1, OK)
     heap.last_block = NULL
-    heap.used = 0
+    heap.unused = heap.local
+    heap.unused_size = 0 if CHECKS else sizeof(heap.local)
     return &heap.host
 
 

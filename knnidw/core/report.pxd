@@ -76,7 +76,9 @@ cdef inline Wide sum_terms(
     cdef bint allow_zero = report.request.quantity == ORDERED
     cdef Vec total = simd.splat(0), smallest = simd.splat(INFINITY), volumes
     for i in range(0, count, 8):
-        volumes = power(simd.load_first(radii + i, count - i, 1), d)
+        volumes = simd.load_first(radii + i, count - i, 1)
+        if d > 1:
+            volumes = power(volumes, d)
         smallest = simd.min(smallest, volumes)
         total = simd.add(total, simd.mul(volumes, simd.load_first(y + i, count - i, 0)))
     cdef Wide result = Wide(sum_lanes(total), 0)

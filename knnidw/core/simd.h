@@ -157,6 +157,47 @@ SIMD_FUNCTION double simd_part_rough_log(double a) {
 #define simd_part_splat(x) SIMD_OP(set1)(x)
 #endif
 
+/* One register of floats, for estimates. Their rounding may differ between instruction sets. */
+
+#if SIMD_WIDTH == 8
+typedef __m512 simd_floats;
+#define SIMD_FLOAT_OP(name) _mm512_##name##_ps
+#define simd_floats_less(a, b) _mm512_cmp_ps_mask(a, b, _CMP_LT_OQ)
+#define simd_multiply_add(a, b, sum) _mm512_fmadd_ps(a, b, sum)
+#elif SIMD_WIDTH == 4
+typedef __m256 simd_floats;
+#define SIMD_FLOAT_OP(name) _mm256_##name##_ps
+#define simd_floats_less(a, b) (unsigned)_mm256_movemask_ps(_mm256_cmp_ps(a, b, _CMP_LT_OQ))
+#define simd_multiply_add(a, b, sum) _mm256_fmadd_ps(a, b, sum)
+#elif SIMD_WIDTH == 2 && (defined(__SSE2__) || defined(_M_X64))
+typedef __m128 simd_floats;
+#define SIMD_FLOAT_OP(name) _mm_##name##_ps
+#define simd_floats_less(a, b) (unsigned)_mm_movemask_ps(_mm_cmplt_ps(a, b))
+#define simd_multiply_add(a, b, sum) _mm_add_ps(_mm_mul_ps(a, b), sum)
+#elif SIMD_WIDTH == 2
+typedef float32x4_t simd_floats;
+#define simd_load_floats(p) vld1q_f32(p)
+#define simd_store_floats(p, a) vst1q_f32(p, a)
+#define simd_splat_floats(x) vdupq_n_f32(x)
+#define simd_multiply_add(a, b, sum) vfmaq_f32(sum, a, b)
+SIMD_FUNCTION unsigned simd_floats_less(simd_floats a, simd_floats b) {
+    static const uint32_t bits[4] = {1, 2, 4, 8};
+    return vaddvq_u32(vandq_u32(vcltq_f32(a, b), vld1q_u32(bits)));
+}
+#else
+typedef float simd_floats;
+#define SIMD_FLOAT_OP(name) simd_plain_##name
+#define simd_floats_less(a, b) ((a) < (b))
+#define simd_multiply_add(a, b, sum) ((a) * (b) + (sum))
+#endif
+
+#define SIMD_FLOAT_LANES (sizeof(simd_floats) / sizeof(float))
+#ifndef simd_load_floats
+#define simd_load_floats(p) SIMD_FLOAT_OP(loadu)(p)
+#define simd_store_floats(p, a) SIMD_FLOAT_OP(storeu)(p, a)
+#define simd_splat_floats(x) SIMD_FLOAT_OP(set1)(x)
+#endif
+
 /* Bit masks */
 
 SIMD_FUNCTION size_t simd_count(unsigned mask) {

@@ -37,3 +37,14 @@ cdef extern from "simd.h" nogil:
 
     size_t count "simd_count" (unsigned mask)
     size_t lowest_bit "simd_lowest_bit" (uint64_t mask)
+
+    # One register of floats, for estimates only: its width and rounding vary.
+    ctypedef struct Floats "simd_floats":
+        pass
+
+    const size_t FLOAT_LANES "SIMD_FLOAT_LANES"
+    Floats splat_floats "simd_splat_floats" (float x)
+    Floats load_floats "simd_load_floats" (const float* source)
+    void store_floats "simd_store_floats" (float* target, Floats a)
+    Floats multiply_add "simd_multiply_add" (Floats a, Floats b, Floats total)
+    unsigned floats_less "simd_floats_less" (Floats a, Floats b)

@@ -2,17 +2,17 @@
 #
 # The map from keys to slots on which the sort rests. A larger key never gets a lower slot.
 #
-# It is linear near the middle of a small sample and logarithmic away from it, which spreads
-# both light and heavy tails well. Keys that still share a slot after FITTED_ROUNDS such maps are
-# split by their bits instead. That settles at least four of the 64 bits in each round, so no
-# input takes more than a fixed number of rounds.
+# It is linear near a centre and logarithmic away from it, which spreads both light and heavy
+# tails well. The centre is the middle of a small sample, or zero if that spans many magnitudes.
+# Keys that still share a slot after FITTED_ROUNDS such maps are split by their bits instead.
+# That settles at least three of the 64 bits in each round, so the number of rounds is bounded.
 
 from libc.float cimport DBL_MAX, DBL_MIN
 from libc.stdint cimport int32_t, uint64_t
 from libc.string cimport memcpy
 
 from . cimport simd
-from .arrays cimport Interval
+from .arrays cimport Interval, median_of_three
 from .simd cimport Vec
 
 
@@ -44,10 +44,6 @@ cdef inline Vec stretch(const SlotMap* slots, Vec keys) noexcept nogil:
     )
 
 
-cdef inline double median_of_three(double a, double b, double c) noexcept nogil:
-    return max(min(a, b), min(max(a, b), c))
-
-
 cdef inline SlotMap fit_slots(
     const double* keys, size_t count, Interval span, size_t slot_count, size_t round
 ) noexcept nogil:
@@ -60,15 +56,20 @@ cdef inline SlotMap fit_slots(
 
     cdef size_t step = count // 9, i
     cdef double[3] typical
+    cdef double smallest = DBL_MAX, largest = 0
     for i in range(3):
         typical[i] = median_of_three(keys[i * step], keys[(i + 3) * step], keys[(i + 6) * step])
-    cdef double width = (
+    for i in range(9):
+        smallest, largest = min(smallest, abs(keys[i * step])), max(largest, abs(keys[i * step]))
+    cdef double width = 4 * (
         max(typical[0], typical[1], typical[2]) - min(typical[0], typical[1], typical[2])
     )
-    if width == 0:
-        width = (span.high - span.low) / 16
-    slots.centre = median_of_three(typical[0], typical[1], typical[2])
-    slots.linear_width = min(max(4 * width, DBL_MIN), DBL_MAX / 4)
+    if 0 < 2048 * smallest < largest:  # many orders of magnitude
+        width = smallest if 1e9 * smallest > largest else smallest * (smallest / largest)
+    else:
+        slots.centre = median_of_three(typical[0], typical[1], typical[2])
+        width = width if width > 0 else (span.high - span.low) / 4
+    slots.linear_width = min(max(width, DBL_MIN), DBL_MAX / 4)
     slots.origin = simd.least(stretch(&slots, simd.splat(span.low)))
     slots.scale = (slot_count - 0.5) / max(
         simd.least(stretch(&slots, simd.splat(span.high))) - slots.origin, 1.0

@@ -17,6 +17,7 @@ from .simd cimport Vec
 
 
 cdef enum:
+    STRIDE = 12  # windows that are tried at once: most often enough for eight points
     TRY_ALL_LIMIT = 12  # up to this k, trying all windows is quicker than following the best
 
 
@@ -24,9 +25,21 @@ cdef inline Vec reach(Vec points, Vec window_low, Vec window_high) noexcept nogi
     return simd.max(simd.sub(points, window_low), simd.sub(window_high, points))
 
 
+cdef inline Vec reach_of(Vec points, const double* window, size_t k) noexcept nogil:
+    return reach(points, simd.splat(window[0]), simd.splat(window[k]))
+
+
 cdef inline bint leans_left(const double* window, size_t k, double point) noexcept nogil:
     """True of the windows before the point's best one, and false of those after it."""
     return point - window[0] > window[k] - point
+
+
+cdef inline unsigned lean_left(const double* windows, size_t k, double point) noexcept nogil:
+    """The same for eight consecutive windows."""
+    return simd.less(
+        simd.sub(simd.load(windows + k), simd.splat(point)),
+        simd.sub(simd.splat(point), simd.load(windows)),
+    )
 
 
 cdef inline void follow_windows(
@@ -40,17 +53,21 @@ cdef inline void follow_windows(
 
     cdef Vec eight, best
     cdef double last_point
+    cdef size_t moved, step
     for i in range(0, count, 8):
         last_point = points[min(i + 8, count) - 1]
         eight = simd.load_first(points + i, count - i, last_point)
-        best = reach(eight, simd.splat(x[window]), simd.splat(x[window + k]))
-        while window < last_window:
-            best = simd.min(
-                best, reach(eight, simd.splat(x[window + 1]), simd.splat(x[window + 1 + k]))
-            )
-            if not leans_left(x + window + 1, k, last_point):
-                break
-            window += 1
+        best = reach_of(eight, x + window, k)
+        moved = STRIDE
+        while moved == STRIDE and window + STRIDE <= last_window:
+            for step in range(1, <size_t>STRIDE + 1):
+                best = simd.min(best, reach_of(eight, x + window + step, k))
+            moved = simd.count(lean_left(x + window + 1, k, last_point))
+            moved += simd.count(lean_left(x + window + STRIDE - 7, k, last_point) >> 16 - STRIDE)
+            window += moved
+        if moved == STRIDE:
+            for step in range(window + 1, last_window + 1):
+                best = simd.min(best, reach_of(eight, x + step, k))
         simd.store(radii + i, best)
 
 
@@ -108,9 +125,13 @@ cdef inline void merge_sides(
     k nearest. Those rise and then fall with j, so their negatives are a valley.
     """
     cdef Vec eight = simd.load_first(x + start, n - start, x[start]), left, right
+    cdef bint inside = k <= start and start + k + 8 <= n
     cdef size_t j
     for j in range(k):
-        left = shifted(x, n, <ptrdiff_t>start - <ptrdiff_t>j - 1)
-        right = shifted(x, n, <ptrdiff_t>(start + k - j))
+        if inside:
+            left, right = simd.load(x + start - j - 1), simd.load(x + start + k - j)
+        else:
+            left = shifted(x, n, <ptrdiff_t>start - <ptrdiff_t>j - 1)
+            right = shifted(x, n, <ptrdiff_t>(start + k - j))
         simd.store(negated + 8 * j, simd.max(simd.sub(left, eight), simd.sub(eight, right)))
     sort_valleys(negated, k)

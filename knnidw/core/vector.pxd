@@ -14,6 +14,7 @@ from .networks cimport sort_lists
 from .report cimport BLOCK, answer
 from .request cimport Request, largest_k, query_count, values_to_carry
 from .scale cimport smallest_trusted_distance
+from .screen cimport MAX_SCREENED_COLUMNS, Screen, take_screen
 from .select cimport select
 from .simd cimport Vec
 from .space cimport Space, group_at, open_space
@@ -22,11 +23,13 @@ from .walk cimport Walk
 
 
 cdef enum:
+    SMALL = 512  # rows, among which a search skips few
     MANY_KS = 8  # from so many on, sorting the nearest is quicker than selecting each
 
 # One for each worker.
 cdef struct Collector:
     Filter filter
+    Screen screen
     double* lists
     double* magnified
 
@@ -49,7 +52,9 @@ cdef inline void open_search(
     search.host = host
     search.request = request
     search.wanted = wanted
-    search.in_lanes = (d <= 5 and wanted * d <= 34) or (request.x.n <= 512 and wanted <= 20)
+    search.in_lanes = (
+        (d <= 5 and wanted * d <= 32) or (request.x.n <= SMALL and d < 20 and wanted <= 20)
+    )
     if search.in_lanes:
         leaf_size = 16 if d <= 3 and wanted > 4 else 32
     else:
@@ -65,7 +70,12 @@ cdef inline void open_search(
         if search.in_lanes:
             collector.lists = take_doubles(host, leaf_size * wanted)
         else:
-            open_filter(host, &collector.filter, wanted, request.x.n, leaf_size)
+            open_filter(
+                host, &collector.filter, worker, wanted, request.k_count > 1, &search.space.points
+            )
+            if (5 if request.x.n > SMALL else 20) <= d <= MAX_SCREENED_COLUMNS:
+                take_screen(host, &collector.screen, d)
+                collector.filter.screen = &collector.screen
             search.group_size = collector.filter.group_size
             collector.lists = take_doubles(host, 8 * wanted if request.k_count >= MANY_KS else 0)
         if search.space.scale.has_specks:
@@ -133,7 +143,7 @@ cdef inline void find_spans(
             for first in range(0, walk.group.count, 8):
                 read_lists(search, collector.lists + first * search.wanted, 8, spans + done + first)
         else:
-            collect_in_piles(&collector.filter, &walk, search.host, worker)
+            collect_in_piles(&collector.filter, &walk)
             if search.host.status != OK:
                 return
             read_piles(search, collector, &walk, spans + done)
