@@ -35,6 +35,11 @@ class End(TypedDict):
     spread: float
     tail: float
 
+class Misfits(TypedDict):
+    bend: float
+    excess: float
+    excess_squares: float
+
 class Rung(TypedDict):
     value: float
     mass: float
@@ -52,11 +57,16 @@ def scalar_terms(
 ) -> tuple[Floats, Floats]: ...
 def scalar_ladders(
     x: Floats, y: Floats, pieces: list[Piece], size: float, tied: bool, ks: list[int]
-) -> tuple[list[list[Rung]], list[float]]: ...
+) -> tuple[list[list[Rung]], list[Misfits]]: ...
 def ladder_of(weights: Floats, y: Floats, residuals: Floats) -> list[Rung]: ...
+def order_neighbours(sites: Floats, queries: Floats, neighbours: Array) -> Floats: ...
 def kriging_coefficients(
-    sites: Floats, queries: Floats, neighbours: Array, size: int, reach: float, nugget: float
+    sites: Floats, queries: Floats, neighbours: Array, reach: float, nugget: float
 ) -> Floats: ...
+def blend_values(coefficients: Floats, neighbours: Array, values: Floats) -> Floats: ...
+def spread_amounts(
+    coefficients: Floats, neighbours: Array, amounts: Floats, totals: Floats
+) -> None: ...
 def share_cells(
-    sites: Floats, start: int, neighbours: Array, k: float, weights: Floats
+    sites: Floats, first: int, neighbours: Array, k: float, weights: Floats
 ) -> None: ...

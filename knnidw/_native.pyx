@@ -9,5 +9,6 @@ include "bindings/call.pxi"
 include "bindings/search.pxi"
 include "bindings/tables.pxi"
 include "bindings/weights.pxi"
+include "bindings/nearby.pxi"
 
 INSTRUCTION_SET = simd.NAME.decode("ascii")

@@ -285,3 +285,27 @@ def test_missing_values_are_refused_wherever_they_lie(name, support, bad):
     data[name][7] = bad
     with pytest.raises(ValueError, match=f"{name} has .* value in row 7"):
         estimate(**data, support=support)
+
+
+def test_replicates_are_one_level_and_may_share_an_error():
+    covered = []
+    for rng in map(np.random.default_rng, range(200)):
+        x = (rng.random((150, 1)) + 1e-6 * rng.random((150, 20))).ravel()
+        y = np.repeat(rng.standard_normal(150), 20) + rng.standard_normal(3000)
+        low, high = average(y, x, support=(0, 1)).confidence_interval()
+        covered.append(low < 0 < high)
+    assert np.mean(covered) > 0.9
+
+
+def test_the_interval_allows_for_the_curve_between_bids():
+    x = np.repeat([0, 0.2, 0.5, 1], 10_000)
+    y = np.exp(-3 * x) + 0.1 * np.random.default_rng(0).standard_normal(40_000)
+    low, high = estimate(y, x, support=(0, 1)).confidence_interval()
+    assert low < (1 - np.exp(-3)) / 3 < high
+
+
+def test_coarse_rounding_is_not_taken_for_a_tail():
+    y, x = draw(n=5000)
+    result = estimate(y, x.round(1))
+    assert result.support == pytest.approx((0, 1), abs=1e-12)
+    assert result.standard_error < 0.015

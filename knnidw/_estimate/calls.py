@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from .. import _inputs
 from .._errors import NotFiniteError
-from .ladder import best_rung, biases
+from .ladder import choose
 from .result import Estimate
 from .scalar import ScalarFit
 from .support import Region, stated_support
@@ -71,7 +71,7 @@ def _fitted(y: Any, x: Any, k: Any, support: Any, workers: Any, averaging: bool)
         if len(origins) > 1:
             from .vector import VectorFit
 
-            fit = VectorFit(values, points, support, k, averaging, workers)
+            fit = VectorFit(values, points, support, origins, k, averaging, workers)
         elif isinstance(support, Region):
             from .intervals import IntervalsFit
 
@@ -83,7 +83,8 @@ def _fitted(y: Any, x: Any, k: Any, support: Any, workers: Any, averaging: bool)
         _inputs.require_finite(values, "y")
         raise
 
-    bias = [biases(ladder, fit.growth) for ladder in fit.ladders]
-    rung = best_rung(fit, bias) if k is None else fit.ks.index(k)
+    rung, bias = choose(fit)
+    if k is not None:
+        rung = fit.ks.index(k)
     names = _inputs.column_names(y), _inputs.column_names(x)
     return Estimate(fit, bias, rung, averaging, values.ndim == 1, names, origins)

@@ -51,8 +51,8 @@ def plot(result: Estimate) -> Any:
 
 
 def _plot_ladder(result: Estimate, axes: Any) -> None:
-    ks = result._fit.ks
-    intervals = np.array([result._interval(rung, 0.95) for rung in range(len(ks))])
+    ks = [k for k in result._fit.ks if k]
+    intervals = np.array([result._interval(result._fit.ks.index(k), 0.95) for k in ks])
     columns = intervals.reshape(len(ks), 2, -1).T
     lines = []
     for low, high in columns:

@@ -47,6 +47,8 @@ def hole_width(n: int) -> float:
 def inner_gaps(x: Floats, in_tails: bool) -> list[Gap]:
     """The doubtful gaps between rows. Where x thins out, gaps are expected to grow as much."""
     n = len(x)
+    if n < FEW_LEVELS:
+        return []
     return [
         Gap(row, x[row - 1], x[row] - x[row - 1], width > hole_width(n) * thinning, thinning > 1)
         for row, width, thinning in native.wide_gaps(x, doubtful_width(n))
@@ -62,6 +64,21 @@ def end_gap(end: End, n: int, row: int, start: float, length: float) -> list[Gap
     length -= end["half_gap"]
     start += end["half_gap"] if row else 0
     return [Gap(row, start, length, spacings > hole_width(n), end["thinning"] > 1)]
+
+
+def merge_bursts(x: Floats) -> bool:
+    """If the rows come in tight bursts, as replicates do, moves each to its mean: it is a level."""
+    steps = np.diff(x)
+    ordered = np.sort(steps)
+    usual = ordered[np.cumsum(ordered).searchsorted((x[-1] - x[0]) / 2)]  # around a random point
+    starts = np.r_[0, 1 + np.flatnonzero(steps > usual / 100)]
+    sizes = np.diff(starts, append=len(x))
+    widths = x[starts + sizes - 1] - x[starts]
+    if widths.max() > usual / 20 or 2 * len(starts) > len(x) or 2 * sizes.max() > len(x):
+        return False
+    firsts = np.repeat(x[starts], sizes)
+    x[:] = firsts + np.repeat(np.add.reduceat(x - firsts, starts) / sizes, sizes)
+    return True
 
 
 def level_count(x: Floats) -> int:
@@ -94,6 +111,24 @@ def border_size(x: Floats, y: Floats, gap: Gap) -> Floats:
     stop = x.searchsorted(x[min(gap.row + NEAR_ROWS // 2, len(x)) - 1], "right")
     sizes: Floats = np.abs(y[:, start:stop]).mean(axis=1)
     return sizes
+
+
+def is_design(levels: int, rows: int) -> bool:
+    return levels < DESIGN_LEVELS and rows >= 2 * levels
+
+
+def design_doubt(x: Floats, y: Floats, size: float) -> Doubt:
+    """What straight lines between a few levels cut off, gap by gap, as parabolas through them show.
+
+    It is never more than a steady rise or fall across the gap could hide.
+    """
+    levels, starts, counts = np.unique(x, return_index=True, return_counts=True)
+    steps, rises = np.diff(levels) / size, np.diff(np.add.reduceat(y, starts, axis=1) / counts)
+    bends = 2 * np.diff(rises / steps) / (steps[1:] + steps[:-1])
+    bends = np.pad(bends, [(0, 0), (1, 1)], "edge")
+    most = steps * np.abs(rises) / sqrt(12)
+    errors = np.clip(steps**3 * (bends[:, 1:] + bends[:, :-1]) / 24, -most, most)
+    return 0.0, errors.sum(axis=1).tolist()
 
 
 def bridging_doubts(x: Floats, y: Floats, gaps: list[Gap], size: float) -> list[Doubt]:

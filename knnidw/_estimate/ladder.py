@@ -6,11 +6,13 @@ divided by its `unit`. No scale of x or y can then overflow a square.
 
 from __future__ import annotations
 
+from functools import lru_cache
+from itertools import pairwise
 from math import copysign, sqrt
 from typing import TYPE_CHECKING, Protocol, TypeAlias
 
 if TYPE_CHECKING:
-    from .._inputs import Floats
+    from .._inputs import Array, Floats
     from .._native import Rung
     from .support import Support
 
@@ -27,7 +29,7 @@ ROUNDING = 1e-11  # a drift below this share of sum |w y| is arithmetic, not bia
 class Fit(Protocol):
     """The weights of one sample at the rungs `ks`, and what they give."""
 
-    ks: list[int]
+    ks: list[int]  # a 0 stands for weights that only measure bias, and are never chosen
     ladders: list[list[Rung]]  # for each column, for each k
     growth: list[float]  # the bias at each k, as a multiple of the drift on to the next
     doubts: list[Doubt]
@@ -46,16 +48,19 @@ class Fit(Protocol):
     def terms(self, k: int) -> Floats:
         """Weights times y, in the same shape."""
 
-    def points(self) -> tuple[Floats, Floats]:
-        """The rows of x inside the support, and where they stand in the caller's order."""
+    def points(self) -> tuple[Floats, Array]:
+        """The first two columns of x inside the support, and where they stand in the caller's order."""
 
 
-def with_rung(ks: list[int], k: int | None) -> list[int]:
-    return ks if k is None or k in ks else sorted([*ks, k])
+@lru_cache(maxsize=256)
+def rungs(top: int, k: int | None, power: float) -> tuple[list[int], list[float]]:
+    """Four values of k from 1 to `top`, with the caller's, and the growth of a bias in k^power."""
+    ks = sorted({k or 1, *(round(top ** (step / 3)) for step in range(4))})
+    return ks, [min(1.0, 1 / ((high / low) ** power - 1)) for low, high in pairwise(ks)]
 
 
-def biases(ladder: list[Rung], growth: list[float], threshold: float = WIDENS) -> list[float]:
-    """Each rung's bias: its largest significant drift from a rung below, or on to the next."""
+def biases(ladder: list[Rung], growth: list[float], threshold: float) -> list[float]:
+    """Each rung's bias: a lower one's plus the drift from it, or what the next step implies."""
     found = [0.0] * len(ladder)
     floor = (ROUNDING * ladder[0]["mass"]) ** 2
     for high in range(1, len(ladder)):
@@ -64,24 +69,35 @@ def biases(ladder: list[Rung], growth: list[float], threshold: float = WIDENS) -
             lower = ladder[low]
             steps += ladder[low + 1]["step_variance"]
             drift = upper["value"] - lower["value"]
-            if drift * drift <= threshold * threshold * steps + floor:
+            # Steps that are correlated show it in the variance that they remove together.
+            noise = steps if low == high - 1 else max(steps, lower["variance"] - upper["variance"])
+            if drift * drift <= threshold * threshold * noise + floor:
                 continue
-            drift = copysign(sqrt(drift * drift - steps), drift)
-            found[high] = max(found[high], drift, key=abs)
+            drift = copysign(sqrt(drift * drift - noise), drift)
             if low == high - 1:
                 found[low] = max(found[low], growth[low] * drift, key=abs)
+            found[high] = max(found[high], drift, drift + found[low], key=abs)
     return found
 
 
-def best_rung(fit: Fit, suspected: list[list[float]]) -> int:
-    """The top rung, unless a column drifts: then the rung with the least squared error in it.
+def choose(fit: Fit) -> tuple[int, list[list[float]]]:
+    """The rung to report, and each column's bias at every rung.
 
-    Variances alone never decide. Choosing the smallest of several estimated variances would
-    shrink the standard error, and tie the weights to the noise.
+    It is the top rung, unless a column drifts: then the one with the least squared error in it.
+    Variances alone never decide, as the least of several estimated variances would be too small.
     """
-    best = len(fit.ks) - 1
-    for ladder, signs in zip(fit.ladders, suspected, strict=True):
-        if any(signs) and any(bias := biases(ladder, fit.growth, STEPS_BACK)):
-            errors = [rung["variance"] + b * b for rung, b in zip(ladder, bias, strict=True)]
-            best = min(best, errors.index(min(errors)))
-    return best
+    best, table = len(fit.ks) - 1, []
+    for ladder in fit.ladders:
+        bias = biases(ladder, fit.growth, WIDENS)
+        if any(bias) and any(biases(ladder, fit.growth, STEPS_BACK)):
+            bias = biases(
+                ladder, fit.growth, 1
+            )  # bias is proven, so no step needs proof of its own
+            errors = [
+                (rung["variance"] + b * b, j)
+                for j, (rung, b) in enumerate(zip(ladder, bias, strict=True))
+                if fit.ks[j]
+            ]
+            best = min(best, min(errors)[1])
+        table.append(bias)
+    return best, table

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import copy
 from functools import cached_property
-from math import inf, sqrt
+from math import hypot, inf, sqrt
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -30,6 +30,7 @@ class Estimate:
     k: int
     names: list[Any] | None
     _offset = 0.0
+    _extra_error = 0.0
 
     def __init__(
         self,
@@ -60,6 +61,8 @@ class Estimate:
         other = [self._other_errors(column, self._rung) for column in range(len(self._bias))]
         errors = np.hstack([self._fit.noise(self.k), other])
         errors *= (np.array(self._fit.units) * self._size)[:, None]
+        if np.max(self.standard_error) > 1e154:
+            raise OutOfRangeError("the variance is too large for a float64: rescale x or y")
         return np.asarray(errors @ errors.T)
 
     @property
@@ -125,11 +128,20 @@ class Estimate:
         shifted.value = self.value + offset
         return shifted
 
+    def _widened(self, error: float) -> Estimate:
+        """The same estimate, with a further independent error of this standard deviation."""
+        widened = copy.copy(self)
+        widened.__dict__.pop("covariance", None)
+        widened._extra_error = hypot(self._extra_error, error)
+        _, widened.standard_error = widened._at(self._rung)
+        return widened
+
     def _other_errors(self, column: int, rung: int) -> list[float]:
         """The errors besides noise. An average does not change with a support that is like it."""
         level = self._fit.ladders[column][rung]["value"] if self._averaging else 0.0
         doubts = [sums[column] - level * share for share, sums in self._fit.doubts]
-        return [self._bias[column][rung], *doubts]
+        extra = self._extra_error / self._fit.units[column] / self._size
+        return [self._bias[column][rung], extra, *doubts]
 
     def _variance(self, column: int, rung: int) -> float:
         variance = self._fit.ladders[column][rung]["variance"]
@@ -162,6 +174,7 @@ class Estimate:
 
         value, error = self._at(rung)
         margin = error * self._shaped([critical_value(level, df) for df in self._freedom(rung)])
+        margin += 1e-14 * abs(value)  # rounding, which is all the error of a constant y
         return value - margin, value + margin
 
     def _shaped(self, columns: list[float]) -> Any:

@@ -17,9 +17,7 @@ from .core.interval cimport (
     lay_block,
     most_rows,
 )
-from .core.kriging cimport krige
-from .core.rung cimport Rung, add_to_rung, mean
-from .core.sharing cimport Site, share_cell
+from .core.rung cimport Misfits, Rung, add_to_rung, mean
 from .core.spacing cimport WideGap, describe_end, find_wide_gap, level_size, merge_levels
 
 
@@ -122,6 +120,7 @@ def scalar_terms(x, y, pieces, double size, bint tied, Py_ssize_t k):
     cdef const double* values = doubles(y)
     cdef double* all_weights = doubles(weights)
     cdef double* all_residuals = doubles(residuals)
+    cdef Misfits unused = Misfits(0, 0, 0)
     cdef Tiling tiling
     cdef Block block
     for piece in pieces:
@@ -132,24 +131,24 @@ def scalar_terms(x, y, pieces, double size, bint tied, Py_ssize_t k):
                 find_weights(&block, k)
                 keep(&block, block.weights, all_weights + offset)
                 for column in range(columns):
-                    find_residuals(&tiling, &block, values + column * n + offset)
+                    find_residuals(&tiling, &block, values + column * n + offset, &unused)
                     keep(&block, block.residuals, all_residuals + column * n + offset)
             raise_signals()
     return weights, residuals
 
 
 def scalar_ladders(x, y, pieces, double size, bint tied, ks):
-    """For each of y's rows, the rungs at up to 8 ascending `ks`, and the trapezoid rule's error."""
+    """For each of y's rows, the rungs at up to 8 ascending `ks`, and the misfits."""
     cdef Py_ssize_t n = row_count(x), columns = row_count(y), k_count = len(ks), column, j
     cdef Py_ssize_t[8] counts
     for j in range(k_count):
         counts[j] = ks[j]
-    cdef size_t sums = columns * (1 + k_count * sizeof(Rung) // sizeof(double))
+    cdef size_t sums = columns * (sizeof(Misfits) + k_count * sizeof(Rung)) // sizeof(double)
     cdef Py_ssize_t rows = most_rows(n, tied, counts[k_count - 1])
     room = new_doubles((ROOMS + columns) * rows + sums)
     cdef double* noise = doubles(room) + ROOMS * rows
-    cdef double* errors = <double*>memset(noise + columns * rows, 0, sums * sizeof(double))
-    cdef Rung* rungs = <Rung*>(errors + columns)
+    cdef Misfits* misfits = <Misfits*>memset(noise + columns * rows, 0, sums * sizeof(double))
+    cdef Rung* rungs = <Rung*>(misfits + columns)
     cdef const double* values
     cdef Tiling tiling
     cdef Block block
@@ -161,13 +160,13 @@ def scalar_ladders(x, y, pieces, double size, bint tied, ks):
                 for j in range(BLOCKS_PER_SIGNAL):
                     block = lay_block(&tiling, block.stop)
                     add_block_to_ladders(
-                        &tiling, &block, values, n, columns, counts, k_count, noise, rungs, errors
+                        &tiling, &block, values, n, columns, counts, k_count, noise, rungs, misfits
                     )
                     if block.stop == tiling.n:
                         break
             raise_signals()
     ladders = [[rungs[column * k_count + j] for j in range(k_count)] for column in range(columns)]
-    return ladders, [errors[column] for column in range(columns)]
+    return ladders, [misfits[column] for column in range(columns)]
 
 
 def ladder_of(weights, y, residuals):
@@ -183,33 +182,3 @@ def ladder_of(weights, y, residuals):
         )
         ladder.append(rung)
     return ladder
-
-
-def kriging_coefficients(sites, queries, neighbours, size_t size, double reach, double nugget):
-    """For each query, the coefficients of the first `size` of its int32 `neighbours`."""
-    cdef Py_ssize_t count = row_count(queries), d = column_count(sites)
-    cdef Py_ssize_t stride = column_count(neighbours)
-    coefficients = new_table(count, size)
-    cdef const double* known = doubles(sites)
-    cdef const double* wanted = doubles(queries)
-    cdef const int32_t* rows = <int32_t*>doubles(neighbours)
-    cdef double* target = doubles(coefficients)
-    with nogil:
-        krige(known, d, wanted, count, rows, stride, size, reach, nugget, target)
-    return coefficients
-
-
-def share_cells(sites, Py_ssize_t start, neighbours, double k, weights):
-    """Adds to `weights` what the sites from `start` on exchange with their int32 `neighbours`.
-
-    `sites` has the columns of the struct Site.
-    """
-    cdef Py_ssize_t count = row_count(neighbours), size = column_count(neighbours), i
-    room = new_doubles(size)
-    cdef const Site* table = <Site*>doubles(sites)
-    cdef const int32_t* rows = <int32_t*>doubles(neighbours)
-    cdef double* shares = doubles(room)
-    cdef double* target = doubles(weights)
-    with nogil:
-        for i in range(count):
-            share_cell(table, start + i, rows + i * size, size, k, shares, target)

@@ -8,7 +8,7 @@
 from libc.string cimport memcpy
 
 from .cells cimport cell_edges, cell_weights
-from .rung cimport Rung, add_to_rung, level_residuals, untied_residuals
+from .rung cimport Misfits, Rung, add_to_rung, level_residuals, untied_residuals
 from .spacing cimport count_close, level_size
 from .ties cimport Level, find_levels, split_cells
 
@@ -78,18 +78,18 @@ cdef inline Block lay_block(const Tiling* tiling, Py_ssize_t start) noexcept nog
     return block
 
 
-cdef inline double find_residuals(
-    const Tiling* tiling, Block* block, const double* y
+cdef inline void find_residuals(
+    const Tiling* tiling, Block* block, const double* y, Misfits* misfits
 ) noexcept nogil:
-    """Fills the block's residuals, and returns its part of the trapezoid rule's error."""
     cdef Py_ssize_t first = block.first, start = block.start - first, stop = block.stop - first
     if block.levels:
-        return level_residuals(
+        level_residuals(
             tiling.x + first, y + first, block.levels, block.edges, block.size, start, stop,
-            block.scratch, block.residuals,
+            block.scratch, block.residuals, misfits,
         )
+        return
     start, stop = max(start - 1, 0), min(stop + 1, block.size)
-    return untied_residuals(
+    misfits.bend += untied_residuals(
         tiling.x + first + start, y + first + start, block.edges + start, stop - start,
         block.residuals + start,
     )
@@ -110,12 +110,12 @@ cdef inline void find_weights(Block* block, Py_ssize_t k) noexcept nogil:
 
 cdef inline void add_block_to_ladders(
     const Tiling* tiling, Block* block, const double* y, Py_ssize_t stride, Py_ssize_t columns,
-    const Py_ssize_t* ks, Py_ssize_t k_count, double* noise, Rung* rungs, double* errors,
+    const Py_ssize_t* ks, Py_ssize_t k_count, double* noise, Rung* rungs, Misfits* misfits,
 ) noexcept nogil:
-    """Adds to each column's `k_count` rungs and trapezoid error. `noise` is a block of room each."""
+    """Adds to each column's `k_count` rungs and its misfits. `noise` is a block of room each."""
     cdef Py_ssize_t skip = block.start - block.first, count = block.stop - block.start, column, j
     for column in range(columns):
-        errors[column] += find_residuals(tiling, block, y + column * stride)
+        find_residuals(tiling, block, y + column * stride, misfits + column)
         memcpy(noise + column * count, block.residuals + skip, count * sizeof(double))
     for j in range(k_count):
         find_weights(block, ks[j])

@@ -18,6 +18,12 @@ cdef struct Rung:
     double fourth  # sum (w e)^4
     double step_variance  # sum ((w - w') e)^2, against the rung below
 
+cdef struct Misfits:
+    # What the levels' distances from the lines through their neighbours show.
+    double bend  # the trapezoid rule's error, which is right for a parabola on a grid
+    double excess  # variance between levels that the scatter within them does not explain
+    double excess_squares  # the sum of the squares of its terms
+
 
 cdef inline void add_to_rung(
     Rung* rung, const double* weights, const double* below, const double* y,
@@ -53,18 +59,17 @@ cdef inline double mean(const double* values, Py_ssize_t count) noexcept nogil:
     return values[0] + total / count
 
 
-cdef inline double level_residuals(
+cdef inline void level_residuals(
     const double* x, const double* y, const Level* levels, const double* edges, Py_ssize_t n,
-    Py_ssize_t start, Py_ssize_t stop, double* means, double* residuals,
+    Py_ssize_t start, Py_ssize_t stop, double* means, double* residuals, Misfits* misfits,
 ) noexcept nogil:
     """Residuals whose squares estimate var(y | x), for the levels from start to stop.
 
-    Each level's mean is compared with the line through the levels beside it. Returns the
-    trapezoid rule's error as those misfits show it, which is right for a parabola on a grid.
+    Each level's mean is compared with the line through the levels beside it.
     """
     cdef Level here, lower, upper
-    cdef double share, misfit, spread, curvature = 0
-    cdef Py_ssize_t i
+    cdef double share, misfit, spread, width, scatter, excess
+    cdef Py_ssize_t size, i
     level_means(levels, n, y, means)
     while start < stop:
         here = levels[start]
@@ -76,23 +81,30 @@ cdef inline double level_residuals(
             (1 - share) * (means[here.stop - 1] - means[lower.stop - 1])
             + share * (means[here.stop - 1] - means[upper.stop - 1])
         )
-        if start > 0 and here.stop < n:
-            curvature -= (edges[here.stop] - edges[start]) * misfit
+        size = here.stop - start
+        width = (edges[here.stop] - edges[start]) * (start > 0 and here.stop < n)
+        misfits.bend -= width * misfit / 6
         spread = (
             (1 - share) * (1 - share) / (lower.stop - lower.start)
             + share * share / (upper.stop - upper.start)
         )
-        misfit /= sqrt(1 + (here.stop - start) * spread)
+        misfit /= sqrt(1 + size * spread)
+        scatter = 0
         for i in range(start, here.stop):
-            residuals[i] = y[i] - means[here.stop - 1] + misfit
+            residuals[i] = y[i] - means[here.stop - 1]
+            scatter += residuals[i] * residuals[i]
+            residuals[i] += misfit
+        if size > 1:
+            excess = width * width * ((size - 1) * misfit * misfit - scatter / size) / size
+            misfits.excess += excess
+            misfits.excess_squares += excess * excess
         start = here.stop
-    return curvature / 6
 
 
 cdef inline double untied_residuals(
     const double* x, const double* y, const double* edges, Py_ssize_t n, double* residuals
 ) noexcept nogil:
-    """`level_residuals` for all of n rows without ties, eight at a time."""
+    """`level_residuals` for all of n rows without ties, eight at a time. Returns the bend."""
     cdef Vec one = simd.splat(1), curvature = simd.splat(0), lower, upper, here, misfit
     cdef double[8] last
     cdef Py_ssize_t i, left

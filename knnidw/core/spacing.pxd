@@ -130,7 +130,8 @@ cdef inline End describe_end(const double* x, Py_ssize_t n, Py_ssize_t step) noe
     cdef double ratio, chance
     if inner.gaps:
         ratio = end.row_spacing / (inner.length / inner.rows)
-        chance = 1 + sqrt(1 / outer.rows + 1 / inner.rows)
+        # Ties can make the counts large, but a gentle slope is still no tail.
+        chance = 1 + max(sqrt(1 / outer.rows + 1 / inner.rows), 0.25)
         if ratio > chance * chance * chance:
             end.thinning = ratio
         if ratio > chance * chance:

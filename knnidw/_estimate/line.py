@@ -1,0 +1,210 @@
+"""The support of scalar x: its pieces and ends, what is refused, and what is left in doubt."""
+
+from __future__ import annotations
+
+from math import fsum, inf
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from .._dispatch import native
+from .._errors import OutOfRangeError
+from . import gaps as _gaps
+from .gaps import LARGE_PART, LARGE_TOTAL, NEGLIGIBLE, Gap
+from .support import shown
+
+if TYPE_CHECKING:
+    from .._inputs import Floats
+    from .._native import End, Piece
+    from .ladder import Doubt
+    from .support import Support
+
+
+class Line:
+    """The rows inside the support in order of x, and the intervals that they stand for."""
+
+    name = "x"
+
+    def __init__(self, y: Floats, x: Floats, lower: float, upper: float, origin: Any, workers: int) -> None:
+        self._lower, self._upper, self._origin = lower, upper, origin
+        self._stated = lower > -inf or upper < inf
+        self.doubts: list[Doubt] = []
+        self.notes: list[str] = []
+        self._sort(y, x, lower, upper, workers)
+        self._gaps = _gaps.inner_gaps(self._x, in_tails=self._stated)
+        if len(self._gaps) > 2 and _gaps.merge_bursts(self._x):
+            self._count_levels(lower, upper)
+            self._gaps = _gaps.inner_gaps(self._x, in_tails=self._stated)
+        holes, self._strays = _gaps.split_at_holes(self._x, self._gaps, lower == -inf, upper == inf)
+        self.holes = [] if self._stated else holes
+        self._ends = self._lay_pieces(self.holes, lower, upper)
+
+    def judge(self, masses: list[float], averaging: bool) -> None:
+        """Refuses or doubts what has no data, by its part in each column's sum of |w y|."""
+        self._masses = masses
+        x, lower, upper, gaps = self._x, self._lower, self._upper, self._gaps
+        if lower == -inf or upper == inf:
+            self._refuse_strays(self._strays, averaging)
+            self._doubt_ends(self._ends, lower, upper, averaging)
+        if lower > -inf:
+            gaps += _gaps.end_gap(self._ends[0][0], self.rows, 0, lower, x.item(0) - lower)
+        if upper < inf:
+            last = x.item(-1)
+            gaps += _gaps.end_gap(self._ends[-1][1], self.rows, self.rows, last, upper - last)
+        if gaps and self._stated:
+            faded = {gap for gap in gaps if gap.in_tail and self._part_of_sum(gap) <= NEGLIGIBLE}
+            bridged = [gap for gap in gaps if gap not in faded]
+            self._refuse_empty_parts(bridged)
+            self.doubts += _gaps.bridging_doubts(x, self._y, bridged, self.size)
+            self.doubts.append((0.0, self._border_sums(faded)))
+        elif gaps:
+            doubtful = set(gaps).difference(self.holes)  # counted in, but perhaps wrongly
+            share = fsum(gap.length for gap in doubtful) / self.size
+            self.doubts.append((share, self._border_sums(doubtful)))
+
+    def _sort(self, y: Floats, x: Floats, lower: float, upper: float, workers: int) -> None:
+        x, order = native.sort(x, workers)
+        if x[0] < lower or x[-1] > upper:
+            inside = slice(x.searchsorted(lower, "left"), x.searchsorted(upper, "right"))
+            native.gather_columns(y, order)  # bad values are refused outside the support too
+            x, order = x[inside], order[inside]
+        if len(x) and not float(x[-1]) - float(x[0]) < inf:
+            raise OutOfRangeError("x spans more than a float64 can hold: rescale it")
+        self.rows, self._x, self._order = len(x), x, order
+        self._count_levels(lower, upper)
+        self._y, self.units = native.gather_columns(y, order)
+
+    def _count_levels(self, lower: float, upper: float) -> None:
+        self._levels = native.count_levels(self._x) if self.rows else 0
+        self._tied = self._levels < self.rows
+        require_levels(self._levels, self.rows, lower > -inf and upper < inf, self.name)
+
+    def _lay_pieces(self, holes: list[Gap], lower: float, upper: float) -> list[tuple[End, End]]:
+        x = self._x
+        self._pieces: list[Piece] = []
+        ends, self.size, start = [], 0.0, 0
+        for stop in [*[hole.row for hole in holes], self.rows]:
+            low, high = native.describe_ends(x[start:stop] if holes else x)
+            first, last = x.item(start), x.item(stop - 1)
+            before = low["reach"] if lower == -inf else first - lower
+            after = high["reach"] if upper == inf else upper - last
+            self._pieces.append((start, stop, before, after))
+            self.size += last - first + before + after
+            ends.append((low, high))
+            start = stop
+        if not 1e-300 < self.size < inf:
+            raise OutOfRangeError("the support's length is beyond a float64's range: rescale x")
+        self.support: Support = (
+            [x.item(0) - self._pieces[0][2] if lower == -inf else lower],
+            [last + after if upper == inf else upper],
+        )
+        if holes:
+            widest = max(holes, key=lambda hole: hole.length)
+            self.notes.append(
+                f"The support leaves out {len(holes)} hole{'s' * (len(holes) > 1)} in x, "
+                f"the widest {self._place(widest)}."
+            )
+        return ends
+
+    def _doubt_ends(
+        self, ends: list[tuple[End, End]], lower: float, upper: float, averaging: bool
+    ) -> None:
+        """Each guessed end errs by itself, but thin tails all go on further than they show."""
+        thins, tail_share, tail_sums = False, 0.0, [0.0] * len(self.units)
+        for (start, stop, _, _), (low, high) in zip(self._pieces, ends, strict=True):
+            for end, row, bound in (low, start, lower), (high, stop - 2, upper):
+                if abs(bound) < inf:
+                    continue
+                level = native.local_means(self._x, self._y, row, row + 2)
+                share = end["spread"] / self.size
+                self.doubts.append((share, [share * each for each in level]))
+                if end["tail"]:
+                    thins = thins or end["thinning"] > 1
+                    share = end["tail"] / self.size
+                    tail_share += share
+                    tail_sums = [a + share * b for a, b in zip(tail_sums, level, strict=True)]
+        self.doubts.append((tail_share, tail_sums))
+        if not thins:
+            return
+        part = tail_share if averaging else self._largest_part(tail_sums)
+        if part > 1:
+            raise ValueError(
+                f"a few far rows would decide the result: {self.name} runs from "
+                f"{self._at(self._x[0])} to {self._at(self._x[-1])} but thins out long before, and "
+                f"{'the support has no clear size' if averaging else 'y does not vanish there'}. "
+                "Pass support=(lower, upper); rows outside it get no weight."
+            )
+        if part > LARGE_PART:
+            self.notes.append(
+                f"{self.name} thins out towards an end where y still counts. The result covers "
+                "only the support shown: pass support=(lower, upper) to choose it."
+            )
+
+    def _border_sums(self, gaps: set[Gap]) -> list[float]:
+        """What the gaps add to each column, at the level of y beside them."""
+        sums = np.zeros(len(self.units))
+        for gap in sorted(gaps):
+            sums += gap.length / self.size * np.array(_gaps.border_level(self._x, self._y, gap))
+        return list(sums.tolist())
+
+    def _refuse_strays(self, strays: list[Gap], averaging: bool) -> None:
+        for gap in strays:
+            if (gap.length / self.size if averaging else self._part_of_sum(gap)) > LARGE_PART:
+                at = gap.row - 1 if 2 * gap.row <= self.rows else gap.row
+                row = self._callers_row(int(self._order[self._x == self._x[at]].min()))
+                raise ValueError(
+                    f"{self.name} has a stray value, {self._at(self._x[at])} in row {row}, which "
+                    f"would dominate the result: there is no data {self._place(gap)}. Correct it "
+                    "if it is a mistake or a code for missing, or pass support=(lower, upper); "
+                    "rows outside it get no weight."
+                )
+
+    def _refuse_empty_parts(self, gaps: list[Gap]) -> None:
+        """A gap is excused between the levels of a design, and in a tail unless it is a hole."""
+        designed = _gaps.is_design(self._levels, self.rows)
+        empty = [
+            gap
+            for gap in gaps
+            if not (designed and 0 < gap.row < self.rows) and (gap.is_hole or not gap.in_tail)
+        ]
+        total = sum(gap.length for gap in empty) / self.size
+        large = any(gap.is_hole and gap.length / self.size > LARGE_PART + 1e-9 for gap in empty)
+        if large or (total > LARGE_TOTAL and len(empty) > 3):
+            widest = max(empty, key=lambda gap: gap.length)
+            raise ValueError(
+                f"{total:.0%} of the support holds no data, so E[y|x] is unknown there. The widest "
+                f"empty part of {self.name} runs {self._place(widest)}. Pass a support that "
+                "the data cover, or none to use just the parts that they do."
+            )
+
+    def _part_of_sum(self, gap: Gap) -> float:
+        sizes = _gaps.border_size(self._x, self._y, gap)
+        return self._largest_part((gap.length / self.size * sizes).tolist())
+
+    def _largest_part(self, sums: list[float]) -> float:
+        return max([abs(part) / (mass or inf) for part, mass in zip(sums, self._masses, strict=True)])
+
+    def _callers_row(self, row: int) -> int:
+        return row
+
+    def _at(self, value: float) -> str:
+        place = shown(float(value), self._origin)
+        return f"{place:.7g}" if isinstance(place, float) else str(place)
+
+    def _place(self, gap: Gap) -> str:
+        return f"from {self._at(gap.start)} to {self._at(gap.start + gap.length)}"
+
+
+def require_levels(levels: int, rows: int, stated: bool, name: str) -> None:
+    if rows == 0:
+        raise ValueError("no row of x lies inside the support: check its bounds and their units")
+    if levels == 1:
+        raise ValueError(
+            f"{name} takes only one value{' inside the support' * stated}, so there is nothing to "
+            "integrate over. Use data in which it varies."
+        )
+    if not stated and levels < min(rows, _gaps.FEW_LEVELS):
+        raise ValueError(
+            f"{name} has only {levels} distinct values, which do not show where its support ends. "
+            "Pass support=(lower, upper) with finite bounds, to interpolate between them."
+        )
