@@ -47,7 +47,9 @@ def test_covariance_matches_the_scatter():
         for x in rng.random((600, 400))
     ]
     stated = np.mean([result.covariance for result in results], axis=0)
-    np.testing.assert_allclose(stated, np.cov([result.value for result in results], rowvar=False), rtol=0.2)
+    np.testing.assert_allclose(
+        stated, np.cov([result.value for result in results], rowvar=False), rtol=0.2
+    )
 
 
 @pytest.mark.parametrize("frame", [pd.DataFrame, pl.DataFrame])

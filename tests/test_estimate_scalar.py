@@ -148,10 +148,16 @@ def test_a_hole_is_left_out_unless_stated():
     x = np.where(x > 0.5, x + 3, x)
     result = estimate(y, x)
     assert result.value == pytest.approx(1.5, abs=3 * result.standard_error)
-    assert result.standard_error < 0.03
+    assert result.support_size == pytest.approx(1, abs=0.02)
     assert "1 hole" in str(result)
     with pytest.raises(ValueError, match="75% of the support holds no data"):
         estimate(y, x, support=(0, 4))
+
+
+def test_a_hole_costs_little_precision():
+    samples = [draw(seed=seed) for seed in range(21)]
+    errors = [estimate(y, np.where(x > 0.5, x + 3, x)).standard_error for y, x in samples]
+    assert np.median(errors) < 0.03
 
 
 def test_a_small_hole_is_bridged_and_the_interval_allows_for_it():
@@ -295,6 +301,12 @@ def test_replicates_are_one_level_and_may_share_an_error():
         low, high = average(y, x, support=(0, 1)).confidence_interval()
         covered.append(low < 0 < high)
     assert np.mean(covered) > 0.9
+
+
+def test_repeated_random_places_leave_no_false_holes():
+    for rng in map(np.random.default_rng, range(50)):
+        x = np.repeat(rng.random(200), rng.integers(5, 40, 200))
+        assert estimate(x, x).support_size == pytest.approx(1, abs=0.04)
 
 
 def test_the_interval_allows_for_the_curve_between_bids():

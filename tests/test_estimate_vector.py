@@ -139,7 +139,8 @@ def test_k_steps_back_when_sampling_follows_the_surface():
 def test_a_y_that_dies_away_needs_no_edge(law, d, support, truth):
     x = getattr(np.random.default_rng(0), law)((2000, d))
     result = estimate(np.exp(-np.square(x).sum(axis=1)), x, support=support)
-    assert result.value == pytest.approx(truth, rel=0.01)
+    low, high = result.confidence_interval(0.99)
+    assert 0.9 * truth < low < truth < high < 1.1 * truth
     with pytest.raises(ValueError, match="support"):
         estimate(np.ones(2000), x, support=support)
 

@@ -22,17 +22,19 @@ class IntervalsFit(ScalarFit):
     ) -> None:
         _inputs.require_finite(x, "x")
         self._given = x.reshape(-1, 1).copy()
-        self._ends = _interval_ends(region)
-        lengths = np.diff(self._ends)
+        self._limits = _interval_ends(region)
+        lengths = np.diff(self._limits)
         lengths[1::2] = 0
-        self._joined_ends = np.r_[0, np.cumsum(lengths)]
-        joined = np.interp(self._given[:, 0], self._ends, self._joined_ends)
+        self._joined_limits = np.r_[0, np.cumsum(lengths)]
+        joined = np.interp(self._given[:, 0], self._limits, self._joined_limits)
         joined[~region._holds(self._given)] = -1
-        super().__init__(y, joined, ([0.0], [self._joined_ends.item(-1)]), 0, k, averaging, workers)
+        super().__init__(
+            y, joined, ([0.0], [self._joined_limits.item(-1)]), 0, k, averaging, workers
+        )
         self.support = region
 
     def _at(self, value: float) -> str:
-        return super()._at(np.interp(value, self._joined_ends, self._ends))
+        return super()._at(np.interp(value, self._joined_limits, self._limits))
 
     def points(self) -> tuple[Floats, Floats]:
         return self._given[self._order.astype(np.intp)], self._order

@@ -49,7 +49,7 @@ class Fit(Protocol):
         """Weights times y, in the same shape."""
 
     def points(self) -> tuple[Floats, Array]:
-        """The first two columns of x inside the support, and where they stand in the caller's order."""
+        """Each rung's bias: a lower one's plus the drift from it, or what the next step implies."""
 
 
 @lru_cache(maxsize=256)

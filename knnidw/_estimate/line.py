@@ -25,7 +25,9 @@ class Line:
 
     name = "x"
 
-    def __init__(self, y: Floats, x: Floats, lower: float, upper: float, origin: Any, workers: int) -> None:
+    def __init__(
+        self, y: Floats, x: Floats, lower: float, upper: float, origin: Any, workers: int
+    ) -> None:
         self._lower, self._upper, self._origin = lower, upper, origin
         self._stated = lower > -inf or upper < inf
         self.doubts: list[Doubt] = []
@@ -182,7 +184,9 @@ class Line:
         return self._largest_part((gap.length / self.size * sizes).tolist())
 
     def _largest_part(self, sums: list[float]) -> float:
-        return max([abs(part) / (mass or inf) for part, mass in zip(sums, self._masses, strict=True)])
+        return max(
+            [abs(part) / (mass or inf) for part, mass in zip(sums, self._masses, strict=True)]
+        )
 
     def _callers_row(self, row: int) -> int:
         return row

@@ -45,7 +45,14 @@ class ScalarFit(Line):
     """See `ladder.Fit`."""
 
     def __init__(
-        self, y: Floats, x: Floats, bounds: Bounds, origin: Any, k: int | None, averaging: bool, workers: int
+        self,
+        y: Floats,
+        x: Floats,
+        bounds: Bounds,
+        origin: Any,
+        k: int | None,
+        averaging: bool,
+        workers: int,
     ) -> None:
         super().__init__(y, x, bounds[0][0], bounds[1][0], origin, workers)
         self._all_rows = len(x)
@@ -67,8 +74,12 @@ class ScalarFit(Line):
             for each in misfits
         ]
         self.doubts.append((0.0, shared))
-        if self._levels > 2 and is_design(self._levels, self.rows):
+        if self._levels > 2 and is_design(self._levels, self.rows) and not self._evenly_spaced():
             self.doubts.append(design_doubt(self._x, self._y, self.size))
+
+    def _evenly_spaced(self) -> bool:
+        half_step = (self._x.item(-1) - self._x.item(0)) / (self._levels - 1) / 2
+        return all(abs(end["half_gap"] / half_step - 1) < 0.01 for end in self._ends[0])
 
     def _sorted_terms(self, y: Floats, k: int) -> tuple[Floats, Floats]:
         return native.scalar_terms(self._x, y, self._pieces, self.size, self._tied, k)

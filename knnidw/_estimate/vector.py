@@ -14,8 +14,8 @@ from .domain import BoxDomain, Domain, RegionDomain
 from .emptiness import Emptiness, empty_parts
 from .gaps import LARGE_PART, NEGLIGIBLE
 from .ladder import rungs
-from .probes import PARTS
 from .line import require_levels
+from .probes import PARTS
 from .sharing import Sharing
 from .sites import Interpolation, Sites, neighbour_count
 from .support import Region
@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from .._inputs import Array, Floats
     from .support import Support
 
+COVERING_SITES = 50  # effective ones
 FADED = 0.2  # of the mean |y| over the support
 FADING_COLUMNS = 3  # in more, tails hold too much of the volume for too few rows
 
@@ -71,8 +72,9 @@ class VectorFit:
 
         sharing = Sharing(sites, among, onto.credit(volumes), workers)
         weights = self._climb(sharing, k, len(volumes), sharpen=not in_bulk)
-        basis, counts, targets = self._functions(domain, volumes, fades)
-        calibration = Calibration(basis, counts, sharing.typical * sites.rows)
+        typical = sharing.typical * sites.rows
+        basis, counts, targets = self._functions(domain, volumes, typical, fades)
+        calibration = Calibration(basis, counts, typical)
         calibration.adjust(weights, targets)
         weights /= sites.rows
         self._weights = np.ascontiguousarray(weights[:, sites.of_row])
@@ -90,7 +92,7 @@ class VectorFit:
             self._judge(empty, domain, onto.neighbours[empty.probes, 0], means, rest, averaging)
 
     def _functions(
-        self, domain: Domain, volumes: Floats, fades: bool
+        self, domain: Domain, volumes: Floats, typical: Floats, fades: bool
     ) -> tuple[Floats, list[int], Floats]:
         """What the weights must integrate exactly: values at the sites, degrees, integrals."""
         points, polynomials = self._sites.points, domain.polynomials
@@ -101,9 +103,9 @@ class VectorFit:
         basis, means = bumps.at(points, count), bumps.at(domain.probes, count) @ volumes
         if fades:
             return basis, bumps.counts, means
-        # Over long tails, polynomials fitted to the bulk say nothing.
-        short = domain.stated and polynomials.radius.max() <= 1.5
-        plain = polynomials.affordable(len(points), self.rows // 2) if short else 1
+        # Polynomials need data all over the support, not a few rows in long tails.
+        covered = domain.stated and 1 / (typical @ typical) >= COVERING_SITES
+        plain = polynomials.affordable(len(points), self.rows // 2) if covered else 1
         return (
             np.vstack([polynomials.at(points, plain), basis]),
             [plain + each for each in (0, *bumps.counts)],

@@ -12,23 +12,23 @@ from .core.sharing cimport Site, share_cell
 cdef enum:
     ENTRIES_PER_SIGNAL = 65536
 
-cdef struct Table:
+cdef struct Neighbours:
     int32_t* rows
     Py_ssize_t count
     Py_ssize_t size
     Py_ssize_t batch  # rows between checks for Ctrl-C
 
 
-cdef inline Table table_of(neighbours) noexcept:
+cdef inline Neighbours neighbours_of(neighbours) noexcept:
     cdef Py_ssize_t size = column_count(neighbours)
-    return Table(
+    return Neighbours(
         <int32_t*>doubles(neighbours), row_count(neighbours), size, 1 + ENTRIES_PER_SIGNAL // size
     )
 
 
 def order_neighbours(sites, queries, neighbours):
     """Sorts each row by distance, and returns a table of the least and the greatest."""
-    cdef Table table = table_of(neighbours)
+    cdef Neighbours table = neighbours_of(neighbours)
     cdef Py_ssize_t d = column_count(sites), start, i
     room, spans = new_doubles(2 * table.size + 8), new_table(table.count, 2)
     cdef const double* known = doubles(sites)
@@ -49,7 +49,7 @@ def order_neighbours(sites, queries, neighbours):
 
 def kriging_coefficients(sites, queries, neighbours, double reach, double nugget):
     """A coefficient for each of up to 12 neighbours."""
-    cdef Table table = table_of(neighbours)
+    cdef Neighbours table = neighbours_of(neighbours)
     cdef Py_ssize_t d = column_count(sites), start
     coefficients = new_table(table.count, table.size)
     cdef const double* known = doubles(sites)
@@ -68,7 +68,7 @@ def kriging_coefficients(sites, queries, neighbours, double reach, double nugget
 
 def blend_values(coefficients, neighbours, values):
     """Each query's sum of coefficients times the sites' values. One row of them serves all."""
-    cdef Table table = table_of(neighbours)
+    cdef Neighbours table = neighbours_of(neighbours)
     cdef Py_ssize_t stride = table.size * is_matrix(coefficients), i
     blended = new_doubles(table.count)
     cdef const double* factors = doubles(coefficients)
@@ -82,7 +82,7 @@ def blend_values(coefficients, neighbours, values):
 
 def spread_amounts(coefficients, neighbours, amounts, totals):
     """Adds each query's amount to the sites' totals, in the shares of its coefficients."""
-    cdef Table table = table_of(neighbours)
+    cdef Neighbours table = neighbours_of(neighbours)
     cdef const double* factors = doubles(coefficients)
     cdef const double* source = doubles(amounts)
     cdef double* target = doubles(totals)
@@ -99,7 +99,7 @@ def share_cells(sites, Py_ssize_t first, neighbours, double k, weights):
 
     `sites` has the columns of the struct Site.
     """
-    cdef Table table = table_of(neighbours)
+    cdef Neighbours table = neighbours_of(neighbours)
     room = new_doubles(table.size)
     cdef const Site* known = <Site*>doubles(sites)
     cdef double* shares = doubles(room)

@@ -78,13 +78,14 @@ cdef inline bint alike(double a, double b) noexcept nogil:
 
 
 cdef inline Stretch walk(
-    const double* x, Py_ssize_t n, Py_ssize_t step, Py_ssize_t start, Py_ssize_t rows
+    const double* x, Py_ssize_t n, Py_ssize_t step, Py_ssize_t start, Py_ssize_t rows,
+    Py_ssize_t gaps,
 ) noexcept nogil:
-    """The stretch from the level at `start` that passes `rows` rows and END_LEVELS gaps."""
+    """The stretch from the level at `start` that passes `rows` rows and `gaps` gaps."""
     cdef Py_ssize_t first_size = level_size(x, n, step, start), size = first_size
     cdef Stretch run = Stretch(start, 0, 0, 0, 0, 0, True)
     cdef double gap = 0, previous
-    while run.last + size < n and (run.last - start < rows or run.gaps < END_LEVELS):
+    while run.last + size < n and (run.last - start < rows or run.gaps < gaps):
         previous = gap
         gap = fabs(x[(run.last + size) * step] - x[run.last * step])
         run.last += size
@@ -96,6 +97,19 @@ cdef inline Stretch walk(
         run.typical_gap += (gap - run.typical_gap) * (gap / run.length)
     run.rows = run.last - start + 0.5 * (size - first_size)
     return run
+
+
+cdef inline void allow_for_thinning(
+    End* end, const Stretch* outer, const Stretch* inner
+) noexcept nogil:
+    """Spacing that grows by 2 standard errors towards the end suggests a tail, and 3 prove one."""
+    cdef double ratio = end.row_spacing / (inner.length / inner.rows)
+    # Ties can make the counts large, but a gentle slope is still no tail.
+    cdef double chance = 1 + max(sqrt(1 / outer.rows + 1 / inner.rows), 0.25)
+    if ratio > chance * chance * chance:
+        end.thinning = ratio
+    if ratio > chance * chance:
+        end.tail = 1.5 * min(ratio, 4.0) * end.half_gap
 
 
 cdef inline void allow_for_rounding(
@@ -117,31 +131,32 @@ cdef inline void allow_for_rounding(
 
 cdef inline End describe_end(const double* x, Py_ssize_t n, Py_ssize_t step) noexcept nogil:
     """Describe the end at x[0] of the n rows x[0], x[step], ...; step is 1 or -1."""
-    cdef Py_ssize_t rows = min(END_ROWS, max(n // 3, 10))
-    cdef Stretch outer = walk(x, n, step, 0, rows)
+    cdef Py_ssize_t count = min(END_ROWS, max(n // 3, 10))
+    cdef Stretch inner, outer = walk(x, n, step, 0, 0, count)
     if outer.gaps == 0:
         return End(0, 0, False, 0, 1, 0, 0, 0)
+    cdef bint regular = 3 * outer.repeats >= 2 * END_ROWS
+
+    # Chance places each row if x is rounded or designed, and otherwise each level with its rows.
+    cdef bint by_rows = outer.rows >= 2 * outer.gaps and (regular or outer.gaps < count)
+    if by_rows:
+        outer = walk(x, n, step, 0, count, END_LEVELS)
+        inner = walk(x, n, step, outer.last, min(4 * count, n - 2 * outer.last), END_LEVELS)
+    else:
+        inner = walk(x, n, step, outer.last, 0, max(min(4 * count, n - 2 * outer.last), END_LEVELS))
+        outer.rows, inner.rows = outer.gaps, inner.gaps
+
+    cdef double half_gap = 0.5 * outer.typical_gap
     cdef End end = End(
-        outer.length / outer.rows, outer.length / outer.gaps, 3 * outer.repeats >= 2 * END_ROWS,
-        0.5 * outer.typical_gap, 1, 0, 0, 0,
+        outer.length / outer.rows, outer.length / outer.gaps, regular, half_gap, 1, half_gap,
+        half_gap, 0,
     )
-
-    cdef Stretch inner = walk(x, n, step, outer.last, min(4 * rows, n - 2 * outer.last))
-    cdef double ratio, chance
     if inner.gaps:
-        ratio = end.row_spacing / (inner.length / inner.rows)
-        # Ties can make the counts large, but a gentle slope is still no tail.
-        chance = 1 + max(sqrt(1 / outer.rows + 1 / inner.rows), 0.25)
-        if ratio > chance * chance * chance:
-            end.thinning = ratio
-        if ratio > chance * chance:
-            end.tail = 1.5 * min(ratio, 4.0) * end.half_gap
-
-    end.reach = end.spread = end.half_gap
-    if not outer.balanced:
+        allow_for_thinning(&end, &outer, &inner)
+    if by_rows and not outer.balanced:
         allow_for_rounding(
-            &end, level_size(x, n, step, 0),
-            outer.last + level_size(x, n, step, outer.last), outer.gaps,
+            &end, level_size(x, n, step, 0), outer.last + level_size(x, n, step, outer.last),
+            outer.gaps,
         )
     return end
 
