@@ -4,6 +4,7 @@
 #
 # Its mean over all ways to break ties in x is the same sum, with y averaged within each tie.
 
+from libc.math cimport isfinite
 from libc.stdint cimport int32_t
 from libc.string cimport memcpy
 
@@ -44,15 +45,19 @@ cdef inline size_t next_tie(const double* x, size_t n, size_t start) noexcept no
 
 cdef inline void average_ties(const double* x, size_t n, size_t start, double* y) noexcept nogil:
     cdef size_t end, i
-    cdef double mean, share
+    cdef double mean
     while start < n:
         end = start + 2
         while end < n and x[end] == x[start]:
             end += 1
         mean = 0
-        share = 1.0 / (end - start)
         for i in range(start, end):
-            mean += share * y[i]
+            mean += y[i]
+        mean /= end - start
+        if not isfinite(mean):  # the sum may have overflowed; dividing first can underflow
+            mean = 0
+            for i in range(start, end):
+                mean += y[i] / (end - start)
         fill(y + start, end - start, mean)
         start = next_tie(x, n, end)
 

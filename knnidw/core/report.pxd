@@ -11,7 +11,7 @@ from libc.math cimport INFINITY, isfinite
 from libc.stdint cimport int32_t
 
 from . cimport simd
-from .arrays cimport ceil_div, extent, round_up, sum_lanes
+from .arrays cimport Interval, ceil_div, extent, round_up, sum_lanes
 from .host cimport (
     NOT_FINITE,
     OK,
@@ -68,6 +68,11 @@ cdef inline Vec power(Vec base, size_t exponent) noexcept nogil:
     return result
 
 
+cdef inline bint is_all_zero(const double* values, size_t count) noexcept nogil:
+    cdef Interval span = extent(values, count)
+    return span.low == 0 and span.high == 0
+
+
 cdef inline Wide sum_terms(
     const Report* report, const double* y, const double* radii, size_t count
 ) noexcept nogil:
@@ -83,7 +88,9 @@ cdef inline Wide sum_terms(
         total = simd.add(total, simd.mul(volumes, simd.load_first(y + i, count - i, 0)))
     cdef Wide result = Wide(sum_lanes(total), 0)
     if isfinite(result.value) and (allow_zero or not simd.less(smallest, simd.splat(DBL_MIN))):
-        return result
+        # In a tiny sum, products that underflowed can matter.
+        if abs(result.value) > 1e-290 or is_all_zero(y, count) or is_all_zero(radii, count):
+            return result
 
     result = Wide(0, 0)
     for i in range(count):

@@ -160,9 +160,10 @@ cdef inline void to_distances(
             some = simd.load_first(spans + j * BLOCK + i, count - i, 0)
             if metric != MAX_NORM:
                 some = simd.sqrt(some)
-            if metric == MAGNIFIED:
+            some = simd.mul(some, unit)
+            if metric == MAGNIFIED:  # last, as the scaled distance may be subnormal
                 some = simd.div(some, simd.splat(magnification()))
-            simd.store(spans + j * BLOCK + i, simd.mul(some, unit))
+            simd.store(spans + j * BLOCK + i, some)
 
 
 cdef inline void mend_tiny_radii(

@@ -202,7 +202,10 @@ static void check_row(const knnidw_request *request, size_t row, const double *r
 
 /* Compares one result, and tells whether a double could fail to hold it. */
 static int compare(int status, const double *result, Real expected, Real magnitude) {
-    REQUIRE(status != KNNIDW_OK || fabsl(*result - expected) <= 10 * tolerance(magnitude));
+    if (status == KNNIDW_OK) {
+        REQUIRE(fabsl(*result - expected) <= 1e-12L * magnitude + tolerance(0));
+        REQUIRE(*result != 0 || fabsl(expected) <= 1e-12L * magnitude);
+    }
     return fabsl(expected) + tolerance(magnitude) > DBL_MAX ||
            (magnitude > 0 && fabsl(expected) <= tolerance(magnitude));
 }
@@ -270,6 +273,8 @@ static void check_ordered(const knnidw_request *request, int status, const doubl
                 if (end + k < n) spacings += (Real)rows[end + k].x - rows[end].x;
             }
             sum += y / (end - start) * spacings / k;
+            /* A tie's mean is rounded to a double, which has fewer digits if it is subnormal. */
+            if (end - start > 1 && y_magnitude > 0) y_magnitude += (Real)DBL_MIN * (end - start);
             magnitude += y_magnitude / (end - start) * spacings / k;
         }
         extreme |= compare(status, thetas + cell, sum, magnitude);
