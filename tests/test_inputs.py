@@ -2,10 +2,10 @@
 
 import datetime
 import decimal
+import importlib.util
 
 import numpy as np
 import pandas as pd
-import polars as pl
 import pytest
 
 import knnidw
@@ -28,6 +28,18 @@ def pandas(values, dtype=float):
     return (pd.Series if values.ndim == 1 else pd.DataFrame)(values).astype(dtype)
 
 
+def polars(values):
+    pl = pytest.importorskip("polars")
+    return (pl.Series if values.ndim == 1 else pl.DataFrame)(values)
+
+
+def with_polars(make):
+    """A test case made with polars, which has no wheels for free-threaded Python."""
+    if importlib.util.find_spec("polars") is None:
+        return pytest.param(None, marks=pytest.mark.skip(reason="polars is not installed"))
+    return make(importlib.import_module("polars"))
+
+
 FORMS = {
     "float32": lambda a: a.astype(np.float32),
     "uint8": lambda a: a.astype(np.uint8),
@@ -45,7 +57,7 @@ FORMS = {
     "pandas": pandas,
     "nullable": lambda a: pandas(a, "Float64"),
     "nullable integers": lambda a: pandas(a, "Int64"),
-    "polars": lambda a: (pl.Series if a.ndim == 1 else pl.DataFrame)(a),
+    "polars": polars,
 }
 
 
@@ -80,7 +92,7 @@ def test_indexes_that_differ():
         pd.Series([0, 1, None, 3], dtype="Int64"),
         pd.Series([True, False, None, True], dtype="boolean"),
         pd.DataFrame({"a": [0, 1, 2, 3], "b": pd.array([0, 1, None, 3], dtype="Float64")}),
-        pl.Series([0, 1, None, 3]),
+        with_polars(lambda pl: pl.Series([0, 1, None, 3])),
         np.array([[0, 0], [1, 1], [2, np.nan], [3, 3]]),
     ],
 )
@@ -105,7 +117,7 @@ def test_a_missing_y_is_refused_even_where_its_weight_is_zero():
         np.array([0, "1", 2], dtype=object),
         pd.Series([0, 1, 2], dtype="category"),
         pd.DataFrame({"a": [0, 1, 2], "b": pd.Categorical([0, 1, 2])}),
-        pl.Series(["a", "b", "c"], dtype=pl.Categorical),
+        with_polars(lambda pl: pl.Series(["a", "b", "c"], dtype=pl.Categorical)),
         {0, 1, 2},
         None,
     ],
@@ -123,7 +135,7 @@ def test_what_is_not_real_numbers(values):
         lambda stamps: [stamp + 10**30 for stamp in stamps],
         lambda stamps: pd.Series(stamps, dtype="Int64"),
         lambda stamps: pd.DataFrame({"t": stamps, "z": 0.5}),
-        lambda stamps: pl.DataFrame({"t": stamps, "z": 0.5}),
+        with_polars(lambda pl: lambda stamps: pl.DataFrame({"t": stamps, "z": 0.5})),
     ],
 )
 def test_large_integers_keep_their_distances(form):
@@ -144,7 +156,7 @@ def test_integers_that_span_too_much_to_resolve():
         np.arange(3).astype("timedelta64[s]"),
         pd.Series(pd.date_range("2020", periods=3, tz="UTC")),
         [datetime.date(2020, 1, day) for day in (1, 2, 3)],
-        pl.Series([datetime.datetime(2020, 1, day) for day in (1, 2, 3)]),
+        with_polars(lambda pl: pl.Series([datetime.datetime(2020, 1, day) for day in (1, 2, 3)])),
     ],
 )
 def test_times_are_refused_with_the_conversion(times):

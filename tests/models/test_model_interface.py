@@ -7,7 +7,6 @@ from pathlib import Path
 import matplotlib.figure
 import numpy as np
 import pandas as pd
-import polars as pl
 import pytest
 from scipy import stats
 
@@ -26,6 +25,7 @@ def fit_frame(frame):
 
 
 def test_names_come_out_and_the_numbers_stay(frame):
+    pl = pytest.importorskip("polars")  # it has no wheels for free-threaded Python
     plain = models.binary_choice(*(frame[name].tolist() for name in frame))
     labelled, polars = fit_frame(frame.convert_dtypes()), fit_frame(pl.from_pandas(frame))
     assert plain.names == ["const", "exog", "endog"]
