@@ -39,7 +39,7 @@ def binary_choice(
     k: int | None = None,
     assume_support: bool = False,
 ) -> Fit:
-    """Fit y = 1[V + X'b + e >= 0], where e has any distribution (Lewbel, 2000).
+    """Fit y = 1[V + X'b + e >= 0], where e has any distribution (after Lewbel, 2000).
 
     `y` is 0 or 1, and rises with `special`, V. `params` is the intercept, then the `exog` and the
     `endog` columns, in units of V. `knnidw.models` describes the arguments that all models share.

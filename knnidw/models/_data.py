@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .. import _inputs
+from ._curvature import MOST_TERMS, missing_term
 from ._design import Column, Design, Scale, build_design
 from ._passes import Array
 from ._weights import Density, Points, fit_density
@@ -97,8 +98,12 @@ def prepare(
     controls: Any = None,
     density: KnownDensity = None,
     k: int | None = None,
+    curved: bool = False,
 ) -> Data:
-    """Fit the first stage. `others` holds the user's remaining arguments, to match their rows."""
+    """Fit the first stage, with second-order terms if `curved` and the data call for them.
+
+    `others` holds the user's remaining arguments, to match their rows.
+    """
     covariates = {"exog": exog, "endog": endog, "instruments": instruments, "controls": controls}
     columns = [read_columns(values, argument) for argument, values in covariates.items()]
     known = read_density(density, special)
@@ -109,9 +114,13 @@ def prepare(
     if k is not None and not 4 <= _inputs.neighbour_count(k, n) <= n // 4:
         raise ValueError(f"k must be from 4 to {n // 4}, a quarter of the rows, but it is {k}")
     scale = Scale.of(special.values, special.origin)
-    fitted = fit_density(
-        scale.apply(special.values, out=design.table[0]), design, None if k is None else int(k)
-    )
+    scale.apply(special.values, out=design.table[0])
+    fitted = fit_density(design, k)
+    while curved and known is None and len(design.terms) < MOST_TERMS:
+        if (term := missing_term(design, fitted.own.residual)) is None:
+            break
+        design = design.with_term(term)
+        fitted = fit_density(design, k)
     if known is not None:
         fitted.own = with_known_density(fitted.own, known * scale.unit)
         fitted.known = True

@@ -1,6 +1,6 @@
 """The regressors and instruments, checked for rank and turned into an orthonormal basis."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -48,6 +48,18 @@ class Scale(NamedTuple):
         return scaled
 
 
+class Term(NamedTuple):
+    """A product of two basis rows. Damped, it suits a spread that grows like a power."""
+
+    first: int
+    second: int
+    damped: bool = False
+
+    def of(self, basis: Array) -> Array:
+        product: Array = basis[self.first] * basis[self.second]
+        return np.log1p(product) if self.damped else product
+
+
 def orthonormalise(gram: Array) -> tuple[Array, list[int]]:
     """Gram-Schmidt in order: each basis vector's coefficients, and the columns that add nothing."""
     basis = np.empty((0, len(gram)))
@@ -79,7 +91,8 @@ class Design:
     names: list[str]  # exog, instruments, endog, controls
     regressors: list[int]  # the places of exog and endog in `names`
     endogenous: int
-    rotation: Array  # from a one and the scaled columns to the basis
+    rotation: Array  # from a one and the scaled columns to the first rows of the basis
+    terms: tuple[tuple[Term, Array], ...] = ()  # its other rows, and what makes each orthonormal
 
     @property
     def basis(self) -> Array:
@@ -95,12 +108,30 @@ class Design:
 
     def express(self, columns: list[Column], n: int) -> Array:
         """Another sample of the same columns, in this basis."""
-        return np.asarray(self.rotation @ _stack(columns, self.scales, n)[1:])
+        basis: Array = self.rotation @ _stack(columns, self.scales, n)[1:]
+        for term, coefficients in self.terms:
+            basis = np.vstack([basis, term.of(basis)])
+            basis[-1] = coefficients @ basis
+        return basis
+
+    def with_term(self, term: Term) -> "Design":
+        table = np.vstack([self.table, term.of(self.basis)])
+        gram = table[1:] @ table[1:].T
+        coefficients = orthonormalise(gram / table.shape[1])[0][-1]
+        table[-1] = coefficients @ table[1:]
+        return replace(
+            self,
+            table=table,
+            gram=table[1:] @ table[1:].T,
+            leverage=self.leverage + table[-1] ** 2 / table.shape[1],
+            loadings=np.pad(self.loadings, [(0, 0), (0, 1)]),
+            terms=(*self.terms, (term, coefficients)),
+        )
 
     def closest_column(self, direction: Array) -> str:
         """The name of the column most correlated with `direction @ basis`."""
         columns = np.linalg.pinv(self.rotation)[1:, 1:]
-        correlations = columns @ np.pad(direction, (0, len(self.basis) - len(direction)))[1:]
+        correlations = columns @ np.pad(direction, (0, len(self.rotation) - len(direction)))[1:]
         spreads = np.linalg.norm(columns, axis=1) + COLLINEAR
         return self.names[int(np.argmax(np.abs(correlations) / spreads))]
 

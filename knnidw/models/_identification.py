@@ -77,15 +77,16 @@ def _gaps(density: Density, least: float) -> Iterator[tuple[Array, Array]]:
             yield start, start + (high - low) * own.spread
 
 
-def require_each_direction(design: Design, beyond: Mask, weights: Array | None, what: str) -> None:
-    """Refuse if some covariate varies almost only among the rows that V's range cannot reach."""
+def require_each_direction(
+    design: Design, beyond: Mask, weights: Array, what: str, limit: float
+) -> None:
+    """Refuse if a share `limit` of some covariate's variation is in rows out of V's reach."""
     if not beyond.any():
         return
     z = design.instruments
-    weights = np.ones(len(beyond)) if weights is None else weights
     root = np.linalg.inv(np.linalg.cholesky(cross(z, z, weights)))
     shares, directions = np.linalg.eigh(root @ cross(z, z, weights * beyond) @ root.T)
-    if shares[-1] > 0.8 and design.moments > 1:
+    if shares[-1] > limit and design.moments > 1:
         name = design.closest_column(directions[:, -1] @ root)
         raise IdentificationError(
             f"the special regressor's range is too thin for the coefficient of {name!r}: "
@@ -112,6 +113,27 @@ def require_both_outcomes(design: Design, y: Array, name: str) -> None:
                 f"{name} never varies in a group marked by {design.closest_column(direction)!r}: "
                 f"it is {value} in about {size} rows, such as row {row}. The special regressor's "
                 f"range is too thin for that group. Drop it, {ASSUME}."
+            )
+
+
+def require_no_lever(design: Design, y: Array, name: str) -> None:
+    """Refuse if a few far rows decide a slope, and their outcomes bound it on one side only."""
+    if design.leverage.max() < 0.05:
+        return
+    for column, label in zip(
+        design.loadings[1:] @ design.basis, design.regressor_names, strict=True
+    ):
+        deviations = column - np.median(column)
+        order = np.argsort(-np.abs(deviations))
+        squares = np.cumsum(deviations[order] ** 2)
+        far, rest = np.split(order, [np.searchsorted(squares, 0.9 * squares[-1]) + 1])
+        dummy = np.quantile(np.abs(deviations[rest]), 0.9) <= 1e-13 * abs(deviations[far[0]])
+        agree = np.ptp(np.sign(deviations[far]) * (y[far] - 0.5)) == 0
+        if agree and not dummy and len(far) <= len(y) / 20:
+            raise IdentificationError(
+                f"the coefficient of {label!r} rests on {len(far)} far-out row(s), such as row "
+                f"{far[0]}, which hold 90% of its variation. There the special regressor's range "
+                f"is not seen to change {name}. Check those rows, transform the column, {ASSUME}."
             )
 
 
@@ -187,8 +209,30 @@ class Window:
             rows = used[slice(*np.searchsorted(ordered, around))]
             if len(rows):
                 share = len(rows) / (2 * near)
-                allowances.append(n * share * (high - low) * moments(rows))
+                missing = n * share * (high - low)
+                length = missing * points.spread[rows].mean()
+                if length / (length + weights.sum()) > MOST_IN_GAP:
+                    raise IdentificationError(
+                        "the special regressor has a gap, given the covariates, where most of the "
+                        f"window would lie. Use a special regressor with values there, {ASSUME}."
+                    )
+                allowances.append(missing * moments(rows))
         return allowances
+
+    def require_fine_levels(self) -> None:
+        """Refuse if V's levels are too far apart for a sum over them to stand for an integral."""
+        levels = self.density.levels
+        if levels is None:
+            return
+        special, weights = self.points.special[self.inside], self.weights[self.inside]
+        step = np.average(np.diff(levels.edges)[levels.of(special)], weights=weights)
+        residual = (self.points.residual * self.points.spread)[self.inside]
+        if step > 2 * np.sqrt(np.cov(residual, aweights=weights, ddof=0)):
+            raise IdentificationError(
+                "the special regressor is too coarse: the rows used have just "
+                f"{len(np.unique(levels.of(special)))} of its levels, and their spread is under "
+                f"half of a step. Use a special regressor with finer steps, {ASSUME}."
+            )
 
     def require_each_direction(self, design: Design) -> None:
         z, u = design.instruments, self.points.residual
@@ -196,4 +240,4 @@ class Window:
         sd = np.sqrt(self.weights @ (u - centres) ** 2 / self.weights.sum())
         low, high = self.density.reach
         beyond = self.inside & ((centres < low + sd) | (centres > high - sd))
-        require_each_direction(design, beyond, self.weights, "the window lies at its end")
+        require_each_direction(design, beyond, self.weights, "the window lies at its end", 0.5)

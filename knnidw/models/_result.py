@@ -18,6 +18,7 @@ from ._two_stage import hansen
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
+ROUNDING = 1e-15
 WEAK = 10.0  # the usual rule of thumb for a first-stage F
 
 
@@ -52,7 +53,8 @@ class Table:
         self._title, self._pandas, self._notes = title, pandas, notes
         self._values, self._units = parameters.values, parameters.units
         self._scaled_cov = parameters.gradient @ covariance @ parameters.gradient.T
-        self._errors = self._units * np.sqrt(np.abs(self._scaled_cov.diagonal()))
+        # An exact fit still has rounding error.
+        self._errors = self._units * np.sqrt(np.maximum(self._scaled_cov.diagonal(), ROUNDING**2))
 
     @property
     def params(self) -> Any:
@@ -145,6 +147,8 @@ class Fit(Table):
 
         source = "known density" if density.known else f"k = {self.k}"
         notes = [f"{self.nobs:,} rows; V is {self._special}; {source}", report.note]
+        if data.design.terms:
+            notes.append(f"V's mean and spread take {len(data.design.terms)} second-order term(s)")
         if self.first_stage_f is not None:
             weak = ": weak instruments, so the intervals may be too short"
             notes.append(
@@ -186,7 +190,7 @@ def _range_note(parameters: Parameters, moments: Moments, assume_support: bool) 
         np.einsum("ij,jk,ik->i", parameters.gradient, matrix, parameters.gradient)
         for matrix in (moments.covariance, moments.noise)
     )
-    widening = np.sqrt(np.max(total / np.maximum(noise, np.finfo(float).eps * total.max())))
+    widening = np.sqrt(np.max(total / np.maximum(noise, ROUNDING**2)))
     if not widening > 1.1:
         return ""
     return f"Errors are widened up to {widening:.1f} times for what the range leaves unseen"

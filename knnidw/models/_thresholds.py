@@ -20,6 +20,7 @@ from ._identification import (
     gap_allowances,
     require_both_outcomes,
     require_each_direction,
+    require_no_lever,
     require_no_strays,
 )
 from ._passes import Array, accumulate, cross, pieces
@@ -101,9 +102,12 @@ def check_range(
             f"would change the outcome. {wording.if_thin}, {ASSUME}."
         )
     require_both_outcomes(data.design, y, wording.outcome)
+    require_no_lever(data.design, y, wording.outcome)
     if ends:
         beyond = np.logical_or.reduce([end.beyond for end in ends])
-        require_each_direction(data.design, beyond, None, f"it cannot change {wording.outcome}")
+        # The limit is lenient, as the allowance grows with each row's distance beyond the end.
+        what = f"it cannot change {wording.outcome}"
+        require_each_direction(data.design, beyond, data.design.basis[0], what, 0.8)
     threshold.allowances += [end.allowance for end in ends]
     threshold.allowances += gap_allowances(threshold.curve, data)
 

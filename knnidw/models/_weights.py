@@ -147,9 +147,9 @@ class Density:
         return np.hstack([of_location, of_spread])
 
 
-def fit_density(special: Array, design: Design, k: int | None) -> Density:
-    n = len(special)
-    k = max(round(n**0.5), 4) if k is None else k
+def fit_density(design: Design, k: int | None) -> Density:
+    special, n = design.table[0], design.table.shape[1]
+    k = max(round(n**0.5), 4) if k is None else int(k)
     levels = find_levels(np.sort(special), _run(k))
     stage = _choose_first_stage(special, design, levels)
     residual, spread = stage.standardise(special, design.basis)

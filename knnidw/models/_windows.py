@@ -73,7 +73,8 @@ def latent_index(
     if exog is None and endog is None:
         raise ValueError("latent_index identifies slopes only: give exog or endog")
     rows = {"y": y, "special": special}
-    data = prepare(read_special(special), rows, exog, endog, instruments, controls, density, k)
+    covariates = exog, endog, instruments, controls
+    data = prepare(read_special(special), rows, *covariates, density, k, curved=True)
     own = data.density.own
     window = Window(data.density, own, inside)
     if not assume_support:
@@ -110,7 +111,8 @@ def selection(
     outcome = read_column(y, "y", missing=True)
     inside = read_yes_no(selected, "selected").values == 1
     rows = {"y": y, "special": special, "selected": selected}
-    data = prepare(read_special(special), rows, exog, endog, instruments, controls, density, k)
+    covariates = exog, endog, instruments, controls
+    data = prepare(read_special(special), rows, *covariates, density, k, curved=True)
     values = np.where(inside, outcome.values, outcome.values[inside.argmax()])
     _inputs.require_finite(np.where(inside, values, 0.0), "y, where selected,")
     require_variation(values, "y")
@@ -228,6 +230,7 @@ def _window_moments(
     terms, residuals = moments.influence, moments.solution.residuals
     require_no_strays(terms[0], density.strays(points), special.values)
     if not assume_support:
+        window.require_fine_levels()
         window.require_each_direction(design)
         moments.allowances = window.allowances(design, residuals)
     if points is density.own:
@@ -235,7 +238,7 @@ def _window_moments(
         return moments
     of_population = np.zeros((len(terms), len(density.ordered)))
     if shared is not None:
-        np.add.at(of_population.T, shared, terms.T)
+        of_population[:, shared] = terms
     density.add_influence(of_population, terms, points)
     moments.influence = np.hstack([terms, of_population]) if shared is None else of_population
     return moments
@@ -255,8 +258,9 @@ def _one_sided_moments(
     U is independent of all else, so those rows are a random sample but for the few missed.
     """
     density, own = window.density, window.points
-    ends = {side: _sure_rows(window, side, design) for side in open_sides}
-    ends = {side: rows for side, rows in ends.items() if len(rows)}
+    orders = {side: np.argsort(-side * own.residual) for side in open_sides}
+    sizes = {side: _sure_run(window, order, design) for side, order in orders.items()}
+    ends = {side: orders[side][:size] for side, size in sizes.items() if size}
     if not ends:
         raise IdentificationError(
             f"selection is one-sided or the special regressor's range is too thin: "
@@ -270,28 +274,29 @@ def _one_sided_moments(
     # An error in the first stage carries rows across the cut, as many as the density there.
     sensitivity = np.zeros((design.moments, len(density.stage.params)))
     for side, rows in ends.items():
-        last = rows[-1]
-        crossing = -side * len(used) * own.spread[last] / own.weights[last] / len(rows)
+        near = own.residual[orders[side][len(rows) - density.k // 2 :][: density.k]]
+        crossing = -side * len(near) / np.ptp(near) / len(rows)
         basis = own.basis[:, rows]
-        moves = np.vstack([basis / own.spread[rows], basis * own.residual[last]])
+        moves = np.vstack([basis / own.spread[rows], basis * near.mean()])
         sensitivity += crossing * moments.influence[:, rows] @ moves.T
     density.add_stage_influence(moments.influence, sensitivity)
     return int(used.sum()), moments
 
 
-def _sure_rows(window: Window, side: int, design: Design) -> Rows:
-    """The longest run of rows from one end of U with too few unselected to bias the rest.
+def _sure_run(window: Window, order: Rows, design: Design) -> int:
+    """How many of the rows in `order` hold too few unselected ones to bias the rest.
 
     Among m rows, a miss moves the mean by up to about 2 sd / m, so sqrt(m) / 12 of them move it by
-    a sixth of its error. A short run does not count, as it may be luck.
+    a sixth of its error. The last fifth of the longest such run is left out, as it is where the
+    run was lucky; so is the whole of a short one.
     """
-    inward = -side * window.points.residual
-    order = np.argsort(inward)
-    sizes = np.arange(1, len(order) + 1)
-    allowed = np.cumsum(~window.inside[order]) <= np.sqrt(sizes) / 12
-    allowed[:-1] &= np.diff(inward[order]) > 0  # ties go together
-    allowed &= sizes >= max(64, 2 * window.density.k, 10 * design.moments)
-    return order[: sizes[allowed].max(initial=0)]
+    sizes = np.arange(1, len(order))
+    few = np.cumsum(~window.inside[order[:-1]]) <= np.sqrt(sizes) / 12
+    # Cuts fall between blocks, so that they do not part a level of V by its covariates.
+    cuts = sizes[np.diff(window.points.block[order]) != 0]
+    longest = sizes[few].max(initial=0)
+    cuts = cuts[(cuts <= longest) & (cuts >= max(64, 1.5 * window.density.k, 10 * design.moments))]
+    return int(cuts[np.argmin(np.abs(cuts - 0.8 * longest))]) if len(cuts) else 0
 
 
 def _read_population(
@@ -314,7 +319,8 @@ def _read_population(
             )
         columns += theirs
     rows = {"population's special": parts["special"]}
-    return prepare(columns[0], rows, parts["exog"], None, parts["instruments"], k=k), columns
+    data = prepare(columns[0], rows, parts["exog"], None, parts["instruments"], k=k, curved=True)
+    return data, columns
 
 
 def _widest_window(y: Array, density: Density, points: Points) -> tuple[float, float]:
@@ -335,16 +341,24 @@ def _widest_window(y: Array, density: Density, points: Points) -> tuple[float, f
 
 
 def _shared_rows(sample: list[Column], population: list[Column]) -> Rows | None:
-    """Each row's place in the population, if the sample is recognisably a part of it."""
+    """A place in the population for each row, if all of them can be found in it.
 
-    def keys(columns: list[Column]) -> Array:
+    A separate sample passes only if its rows repeat and the population is many times larger, and
+    then the overlap makes no difference.
+    """
+
+    def sorted_keys(columns: list[Column]) -> tuple[Array, Rows]:
         table = np.column_stack([column.values for column in columns])
-        return table.view(f"V{table.itemsize * len(columns)}").ravel()
+        keys = table.view(f"V{table.itemsize * len(columns)}").ravel()
+        order = np.argsort(keys)
+        return keys[order], order
 
-    if not np.isin(sample[0].values, population[0].values).all():
+    if not np.isin(sample[0].values[:16], population[0].values).all():
         return None
-    distinct, places = np.unique(keys(population), return_index=True)
-    found = np.searchsorted(distinct, keys(sample)).clip(0, len(distinct) - 1)
-    # Rows that repeat would match by chance, in a separate sample too.
-    recognised = len(distinct) > 0.9 * len(population[0].values)
-    return places[found] if recognised and (distinct[found] == keys(sample)).all() else None
+    (own, own_order), (theirs, their_order) = sorted_keys(sample), sorted_keys(population)
+    places = theirs.searchsorted(own) + np.arange(len(own)) - own.searchsorted(own)
+    if places.max() >= len(theirs) or np.any(theirs[places] != own):
+        return None
+    shared = np.empty(len(own), np.intp)
+    shared[own_order] = their_order[places]
+    return shared

@@ -103,6 +103,27 @@ def test_controls_enter_the_first_stage_only(sample):
     np.testing.assert_allclose(fit.params, [-0.5, 1], atol=0.06)
 
 
+@pytest.mark.parametrize("link", ["mean", "spread"])
+def test_a_curved_first_stage_is_found(model, sample, link):
+    def special(rng, x, z):
+        noise = rng.logistic(0, 2, len(x))
+        return z * z - 1 + 1.3 * noise if link == "mean" else (1 + 0.7 * np.abs(z)) * noise
+
+    fit = model.fit(sample(7, 60_000, special))
+    assert np.all(np.abs(fit.params - model.truth) < 3 * fit.std_errors)
+
+
+def test_a_truncated_sample_is_recognised_in_its_population():
+    def z_scores(seed):
+        rng = np.random.default_rng(seed)
+        v, x = np.round(rng.logistic(0, 2.5, 1500)), rng.integers(0, 2, 1500)
+        y = v + x + rng.standard_normal(1500)
+        fit = models.truncated_regression(y[y > 0], v[y > 0], x[y > 0], population=(v, x, None))
+        return (fit.params - [0, 1, 1]) / fit.std_errors
+
+    np.testing.assert_allclose(np.std([z_scores(seed) for seed in range(300)], axis=0), 1, atol=0.1)
+
+
 def test_censored_rows_do_not_count_in_latent_index(sample):
     s = sample(8, 30_000)
     fit = models.latent_index(s.index.clip(0, 2), s.v, s.x, s.d, s.z, within=(0, 2))

@@ -98,6 +98,19 @@ def test_a_stray_value_is_refused_only_if_it_matters(sample):
         models.binary_choice(y, v, s.x, s.d, s.z)
 
 
+def test_one_far_row_does_not_decide_a_slope(sample):
+    s = sample(9)
+    s.x[3] = -99999
+    with pytest.raises(IdentificationError, match=r"'exog' rests on 1 far-out row.*row 3"):
+        models.binary_choice(s.v + 0.5 * s.x + s.e >= 0, s.v, s.x)
+
+
+def test_levels_too_coarse_for_the_window(sample):
+    s = sample(10, special=lambda rng, x, z: 20 * rng.integers(-2, 3, len(x)))
+    with pytest.raises(IdentificationError, match="too coarse"):
+        models.latent_index(s.index, s.v, s.x, within=(-1, 1))
+
+
 def test_bounds_on_the_threshold_stand_in_for_offers():
     rng = np.random.default_rng(8)
     offer = rng.choice([30, 40, 50], 3000)
