@@ -33,10 +33,14 @@ class Column(Line):
 
     def core(self) -> tuple[float, float]:
         """The median, and the width that holds the bulk if it is a small part of long tails."""
-        low, middle, high = (self._x.item((self.rows - 1) * j // 4) for j in (1, 2, 3))
-        mirrored = [self._x.item(-1 - (self.rows - 1) * j // 4) for j in (1, 2, 3)]
-        width = 1.5 * (high - low + mirrored[0] - mirrored[2])
-        return (middle + mirrored[1]) / 2, width if self.thins and 0 < width < self.size else 0.0
+        x, n = self._x, self.rows
+        median = (x.item((n - 1) // 2) + x.item(n // 2)) / 2
+        width = 3 * (x.item(-1 - n // 4) - x.item(n // 4))
+        # A dense plot in an even background thins out too, but not right up to its ends.
+        rows = min(16, n // 3)
+        outer = x[rows] - x[0] + x[-1] - x[-1 - rows]
+        gradual = outer > 1.5 * (x[2 * rows] - x[rows] + x[-1 - rows] - x[-1 - 2 * rows])
+        return median, width if self.thins and gradual and 0 < width < self.size else 0.0
 
 
 class Domain:

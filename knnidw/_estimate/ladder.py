@@ -22,7 +22,7 @@ Doubt: TypeAlias = "tuple[float, list[float]]"
 
 # In standard errors of a drift. A false alarm costs little in the interval, but much in k.
 WIDENS = 2.0
-STEPS_BACK = 3.0
+STEPS_BACK = 3.5
 ROUNDING = 1e-11  # a drift below this share of sum |w y| is arithmetic, not bias
 
 

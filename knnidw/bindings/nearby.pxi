@@ -69,14 +69,18 @@ def kriging_coefficients(sites, queries, neighbours, double reach, double nugget
 def blend_values(coefficients, neighbours, values):
     """Each query's sum of coefficients times the sites' values. One row of them serves all."""
     cdef Neighbours table = neighbours_of(neighbours)
-    cdef Py_ssize_t stride = table.size * is_matrix(coefficients), i
+    cdef Py_ssize_t stride = table.size * is_matrix(coefficients), start, i
     blended = new_doubles(table.count)
     cdef const double* factors = doubles(coefficients)
     cdef const double* source = doubles(values)
     cdef double* target = doubles(blended)
-    with nogil:
-        for i in range(table.count):
-            target[i] = blend(factors + i * stride, table.rows + i * table.size, table.size, source)
+    for start in range(0, table.count, table.batch):
+        with nogil:
+            for i in range(start, min(start + table.batch, table.count)):
+                target[i] = blend(
+                    factors + i * stride, table.rows + i * table.size, table.size, source
+                )
+        raise_signals()
     return blended
 
 
@@ -86,12 +90,12 @@ def spread_amounts(coefficients, neighbours, amounts, totals):
     cdef const double* factors = doubles(coefficients)
     cdef const double* source = doubles(amounts)
     cdef double* target = doubles(totals)
-    cdef Py_ssize_t i
-    with nogil:
-        for i in range(table.count):
-            spread(
-                factors + i * table.size, table.rows + i * table.size, table.size, source[i], target
-            )
+    cdef Py_ssize_t size = table.size, start, i
+    for start in range(0, table.count, table.batch):
+        with nogil:
+            for i in range(start, min(start + table.batch, table.count)):
+                spread(factors + i * size, table.rows + i * size, size, source[i], target)
+        raise_signals()
 
 
 def share_cells(sites, Py_ssize_t first, neighbours, double k, weights):

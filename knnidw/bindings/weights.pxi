@@ -27,6 +27,7 @@ cdef extern from "Python.h":
 
 cdef enum:
     BLOCKS_PER_SIGNAL = 64
+    ROWS_PER_SIGNAL = 262144
 
 
 cdef inline object new_table(size_t rows, size_t columns):
@@ -40,7 +41,7 @@ def gather_columns(y, rows):
     Returns those powers too. Squares and fourth powers are then safe at any scale of y.
     """
     cdef Points source = points_of(y)
-    cdef size_t n = row_count(rows), column, i
+    cdef size_t n = row_count(rows), column, start, i
     gathered, units = new_table(source.d, n), []
     cdef const double* order = doubles(rows)
     cdef double* target = doubles(gathered)
@@ -48,9 +49,12 @@ def gather_columns(y, rows):
     cdef int exponent
     cdef double scale
     for column in range(source.d):
+        for start in range(0, n, ROWS_PER_SIGNAL):
+            with nogil:
+                for i in range(start, min(start + ROWS_PER_SIGNAL, n)):
+                    target[i] = source.values[<Py_ssize_t>order[i] * source.row_stride]
+            raise_signals()
         with nogil:
-            for i in range(n):
-                target[i] = source.values[<Py_ssize_t>order[i] * source.row_stride]
             span = extent(target, n)
             frexp(max(-span.low, span.high, 1e-300), &exponent)
             scale = ldexp(1, 1 - exponent)
