@@ -206,8 +206,7 @@ def test_designed_levels_need_a_support_and_are_interpolated():
         estimate(y, x)
     means = np.array([y[x == level].mean() for level in np.unique(x)])
     expected = np.diff(np.unique(x)) @ (means[1:] + means[:-1]) / 2
-    assert estimate(y, x, k=1, support=(5, 100)).value == pytest.approx(expected)
-    assert estimate(y, x, support=(5, 100)).value == pytest.approx(expected, rel=0.02)
+    assert estimate(y, x, support=(5, 100)).value == pytest.approx(expected)
 
 
 def test_values_that_differ_by_rounding_are_one_level():

@@ -219,3 +219,9 @@ def test_a_volume_beyond_a_float_stops_only_the_integral():
     assert average(y, x * 1e160).value == pytest.approx(average(y, x).value)
     with pytest.raises(ValueError, match="rescale"):
         estimate(y, x * 1e160)
+
+
+def test_points_on_a_line_have_no_area_to_integrate_over():
+    x = np.random.default_rng(0).standard_normal((300, 1)) * [1, 2]
+    with pytest.raises(ValueError, match="cannot be worked out"):
+        estimate(np.exp(-(x[:, 0] ** 2)), x)

@@ -24,7 +24,9 @@ class Column(Line):
     def __init__(self, index: int, callers_rows: Array, averaging: bool, *line: Any) -> None:
         self.name, self._callers_rows = f"column {index} of x", callers_rows
         super().__init__(*line)
-        ladders, _ = native.scalar_ladders(self._x, self._y, self._pieces, self.size, self._tied, [1])
+        ladders, _ = native.scalar_ladders(
+            self._x, self._y, self._pieces, self.size, self._tied, [1]
+        )
         self.judge([ladder[0]["mass"] for ladder in ladders], averaging)
         self.thins = max(self._ends[0][0]["thinning"], self._ends[-1][1]["thinning"]) > 1
 

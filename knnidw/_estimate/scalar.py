@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from .._dispatch import native
-from .gaps import design_doubt, is_design
+from .gaps import DESIGN_LEVELS, design_doubt, is_design
 from .ladder import rungs
 from .line import Line
 
@@ -56,7 +56,9 @@ class ScalarFit(Line):
     ) -> None:
         super().__init__(y, x, bounds[0][0], bounds[1][0], origin, workers)
         self._all_rows = len(x)
-        self.ks, self.growth = rungs(default_k(self.rows), k, 2)
+        # A design's levels are meant to be interpolated, and their repeats have evened them out.
+        repeated = self._levels < DESIGN_LEVELS and self.rows >= 5 * self._levels
+        self.ks, self.growth = rungs(1 if repeated else default_k(self.rows), k, 2)
         self.ladders, misfits = native.scalar_ladders(
             self._x, self._y, self._pieces, self.size, self._tied, self.ks
         )

@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from .support import Support
 
 COVERING_SITES = 50  # effective ones
+FEWEST_PROBES = 64  # among the data; fewer mean that they lie on a line or a plane
 FADED = 0.2  # of the mean |y| over the support
 FADING_COLUMNS = 3  # in more, tails hold too much of the volume for too few rows
 
@@ -170,6 +171,7 @@ class VectorFit:
         tails = domain.thins if domain.stated else not averaging
         if (
             tails
+            and np.count_nonzero(~empty.probes) >= FEWEST_PROBES
             and domain.points.shape[1] <= FADING_COLUMNS
             and self._has_faded(means, lent, noisy=not domain.stated)
         ):
