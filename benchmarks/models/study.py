@@ -66,7 +66,7 @@ def sound(samples):
 def thin(samples):
     """The share of samples refused, and of those that return an interval that misses."""
     table("Model", *(kind.__name__ for kind in designs.THIN))
-    count = samples // 2
+    count = samples // 4
     for model in designs.MODELS:
         runs = [simulate(model, kind, 2000, count)[1] for kind in designs.THIN]
         shares = [(1 - len(misses) / count, misses.sum(axis=0).max() / count) for misses in runs]

@@ -21,9 +21,11 @@ assume_support
 
 from ._choice import binary_choice, ordered_choice
 from ._identification import IdentificationError
+from ._latent import latent_index
 from ._mean_threshold import ThresholdEstimate, mean_threshold
 from ._result import Fit, OveridentificationTest, Table
-from ._windows import latent_index, selection, truncated_regression
+from ._selection import selection
+from ._truncated import truncated_regression
 
 __all__ = [
     "Fit",

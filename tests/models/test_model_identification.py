@@ -111,6 +111,14 @@ def test_levels_too_coarse_for_the_window(sample):
         models.latent_index(s.index, s.v, s.x, within=(-1, 1))
 
 
+def test_a_wrong_population_is_refused(sample):
+    s = sample(11, 5000)
+    y, v, x = (column[s.index >= 0] for column in (s.index, s.v, s.x))
+    for population in (v, x, None), (s.v - 2, s.x, None):
+        with pytest.raises(ValueError, match="before truncation"):
+            models.truncated_regression(y, v, x, population=population)
+
+
 def test_bounds_on_the_threshold_stand_in_for_offers():
     rng = np.random.default_rng(8)
     offer = rng.choice([30, 40, 50], 3000)
