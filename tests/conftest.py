@@ -7,7 +7,13 @@ from knnidw import _dispatch
 
 os.environ["MPLBACKEND"] = "Agg"
 settings.register_profile(
-    "seeded", derandomize=True, phases=[Phase.explicit, Phase.generate], report_multiple_bugs=False, database=None, deadline=None, suppress_health_check=[*HealthCheck]
+    "seeded",
+    derandomize=True,
+    phases=[Phase.explicit, Phase.generate],
+    report_multiple_bugs=False,
+    database=None,
+    deadline=None,
+    suppress_health_check=[*HealthCheck],
 )
 settings.load_profile("seeded")
 

@@ -71,10 +71,7 @@ STRATEGY_EDGES = [
     *[(n, 2, 2) for n in (16, 17, 32, 33, 256, 257)],
     *[(n, 6, k) for n in (512, 513) for k in (19, 20)],
     *[(n, 3, 50) for n in (353, 354)],
-    *[
-        (2000, d, k)
-        for d, k in [(2, 3), (2, 4), (2, 15), (2, 16), (3, 9), (3, 10), (5, 5), (5, 6)]
-    ],
+    *[(2000, d, k) for d, k in [(2, 3), (2, 4), (2, 15), (2, 16), (3, 9), (3, 10), (5, 5), (5, 6)]],
     *[(3000, d, k) for d in (4, 5, 8, 33) for k in (1, 30)],
     *[(n, 2, k) for n, k in [(15000, 4100), (20000, 9000), (34000, 33000)]],
 ]
@@ -113,3 +110,14 @@ def test_neither_instruction_set_nor_workers_change_a_bit(native, n, d, k):
     for quantity in (DISTANCE, DENSITY, THETA, ORDERED)[: 4 if d == 1 else 3]:
         expected = reference.answer(quantity, y, x, k, 1)
         np.testing.assert_array_equal(native.answer(quantity, y, x, k, 3), expected)
+
+
+@pytest.mark.parametrize("scale", [1e-22, 1e-15, 1, 1e14, 1e19])
+@pytest.mark.parametrize("blur", [0, 1e-12, 1e-7, 1e-4])
+@pytest.mark.parametrize("k", [2, 60, [1, 9, 25]])
+def test_the_float32_screen_changes_no_bit_among_near_ties_and_outliers(native, scale, blur, k):
+    rng = np.random.default_rng(0)
+    x = scale * (rng.integers(0, 9, (900, 7)) + blur * rng.standard_normal((900, 7)))
+    x[::40] *= 10 ** rng.uniform(0, 22, (23, 1))
+    squares = sum((column[::9, None] - column) ** 2 for column in x.T)
+    np.testing.assert_array_equal(kth(native, x, k)[::9], np.sqrt(np.sort(squares))[:, k])

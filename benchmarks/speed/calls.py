@@ -1,0 +1,120 @@
+"""Every public call and form of input, as a multiple of `theta_knn` on float64 arrays at k = 10."""
+
+import subprocess
+import sys
+import time
+from functools import partial
+
+import numpy as np
+import pandas as pd
+import polars as pl
+from shapes import samples
+from timing import power_of_ten, publish, ratio, seconds
+
+import knnidw
+from knnidw import models, simulation
+
+COLUMNS = [(200, 1), (10**5, 1), (10**6, 1), (200, 2), (10**5, 2), (10**6, 2)]
+FORMS = {
+    "pandas": lambda a: pd.Series(a) if a.ndim == 1 else pd.DataFrame(a),
+    "polars": lambda a: pl.Series(a) if a.ndim == 1 else pl.DataFrame(a),
+    "float32": lambda a: a.astype(np.float32),
+    "int64": lambda a: (a * 2**40).astype(np.int64),
+    "strided": lambda a: np.repeat(a, 2, axis=0)[::2],
+    "column-major": np.asfortranarray,
+    "lists": np.ndarray.tolist,
+}
+
+
+def _model_calls(rng, n):
+    exog, instrument, error = rng.standard_normal((n, 2)), *rng.standard_normal((2, n))
+    endog = 0.5 * (instrument + error)
+    index = 0.5 * exog.sum(axis=1) + endog + 0.5 * error
+    special = 4 * rng.logistic(size=n)
+    latent, rest = special + index, (exog, endog, instrument)
+    seen = latent >= 0
+    return {
+        "binary_choice": partial(models.binary_choice, seen, special, *rest),
+        "ordered_choice": partial(
+            models.ordered_choice, np.digitize(latent, [-1, 1]), special, *rest
+        ),
+        "latent_index": partial(models.latent_index, latent, special, *rest, within=(-2, 2)),
+        "selection": partial(models.selection, index, special, *rest, selected=abs(latent) < 2),
+        "truncated_regression": partial(
+            models.truncated_regression,
+            *(column[seen] for column in (latent, special, *rest)),
+            population=(special, exog, instrument),
+        ),
+    }, partial(models.mean_threshold, index >= special, special)
+
+
+def _calls(n, d):
+    """Each call as a function of the index of a sample; the first is the baseline."""
+    rng = np.random.default_rng(1)
+    xs = [x.squeeze() for x in samples("uniform", n, d, points=20_000)]
+    ys = [np.sin(3 * x.reshape(n, d).sum(axis=1)) + rng.standard_normal(n) for x in xs]
+    wide = rng.random((n, 8))
+    box = (0, 1) if d == 1 else ([0] * d, [1] * d)
+    disc = knnidw.Region(lambda p: ((p - 0.5) ** 2).sum(axis=1) < 0.25, *box)
+
+    def converted(form):
+        pairs = [(form(y), form(x)) for y, x in zip(ys, xs, strict=True)]
+        return lambda i: knnidw.theta_knn(*pairs[i], 10)
+
+    calls = {name: converted(form) for name, form in {"": np.asarray, **FORMS}.items()}
+    calls |= {
+        "`kth_distance`": lambda i: knnidw.kth_distance(xs[i], 10),
+        "`density`": lambda i: knnidw.density(xs[i], 10),
+        "k = 1 to 40": lambda i: knnidw.theta_knn(ys[i], xs[i], range(1, 41)),
+        "8 columns of y": lambda i: knnidw.theta_knn(wide, xs[i], 10),
+        "`estimate` in a box": lambda i: knnidw.estimate(ys[i], xs[i], support=box),
+        "`estimate`, no support": lambda i: knnidw.estimate(ys[i], xs[i]),
+        "`estimate` in a `Region`": lambda i: knnidw.estimate(ys[i], xs[i], support=disc),
+    }
+    if d == 1:
+        calls["`theta_ordered`"] = lambda i: knnidw.theta_ordered(ys[i], xs[i], 10)
+        calls["`theta_kernel`"] = lambda i: knnidw.theta_kernel(ys[i], xs[i])
+    if d == 1 and n > 200:
+        fits, mean_threshold = _model_calls(rng, n)
+        calls |= {f"`{name}`": lambda _, f=fit: f().std_errors for name, fit in fits.items()}
+        calls["`mean_threshold`"] = lambda _: mean_threshold()
+    return calls, range(len(xs))
+
+
+def _import_share():
+    script = (
+        "from time import perf_counter as now; a = now(); import numpy; b = now(); "
+        "import knnidw; print(b - a, now() - b)"
+    )
+    runs = [subprocess.check_output([sys.executable, "-c", script]).split() for _ in range(15)]
+    of_numpy, of_knnidw = np.array(runs, dtype=float).min(axis=0)
+    return of_knnidw / of_numpy
+
+
+def main():
+    table = {}
+    for column in COLUMNS:
+        calls, inputs = _calls(*column)
+        baseline = calls.pop("")
+        for name, call in calls.items():
+            multiple = ratio(call, baseline, inputs, budget=0.05)
+            table.setdefault(name, {})[column] = f"{multiple:.{2 if multiple < 10 else 0}f}"
+    publish(
+        "calls",
+        ["Call or input", *(f"d = {d}, n = {power_of_ten(n)}" for n, d in COLUMNS)],
+        [[name, *(row.get(column, "") for column in COLUMNS)] for name, row in table.items()],
+    )
+
+    rows = []
+    for n in (30, 200):
+        xs, y = [x.ravel() for x in samples("uniform", n, 1)], np.random.default_rng(1).random(n)
+        for name, call in {
+            "theta_knn": lambda x, y=y: knnidw.theta_knn(y, x, 10),
+            "estimate": lambda x, y=y: knnidw.estimate(y, x, support=(0, 1)),
+        }.items():
+            microseconds, multiple = 1e6 * seconds(call, xs), ratio(call, np.argsort, xs)
+            rows.append([f"`{name}`, n = {n}", f"{microseconds:.1f} µs, {multiple:.1f} argsorts"])
+    study = seconds(lambda _: simulation.run(), budget=3, clock=time.perf_counter)
+    rows.append(["The paper's study", f"{study:.1f} s"])
+    rows.append(["`import knnidw`", f"{_import_share():.0%} on top of `import numpy`"])
+    publish("small", ["Call", "Time"], rows)
