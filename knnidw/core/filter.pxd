@@ -14,7 +14,7 @@ from libc.math cimport INFINITY
 from libc.stdint cimport uint64_t
 
 from . cimport simd
-from .arrays cimport fill, round_up
+from .arrays cimport extent, fill, round_up
 from .host cimport Host, stopped, take_doubles
 from .metric cimport EUCLIDEAN, FourSpans, spans_to_32_points
 from .piles cimport Piles, select_in_eight
@@ -26,6 +26,7 @@ from .walk cimport MAX_GROUP, Walk, first_leaf, next_leaf, whole_group
 
 
 cdef enum:
+    SCREEN_PAUSE = 8  # groups that go without, after one for which it did not pay
     PILE_BUDGET = 262144  # doubles for the piles of one group, unless a single pile needs more
 
 # One for each worker.
@@ -41,6 +42,7 @@ cdef struct Filter:
     double guess
     uint64_t proven  # the queries whose bound is no longer a guess
     Screen* screen  # or NULL
+    size_t unscreened  # what is left of a SCREEN_PAUSE
     bint screening
     bint blurred
     size_t heights[MAX_GROUP]
@@ -66,6 +68,7 @@ cdef inline void open_filter(
     filter.spare = take_doubles(host, (8 if filter.group_size >= 8 else 1) * room)
     filter.guess = INFINITY
     filter.screen = NULL
+    filter.unscreened = 0
 
 
 cdef inline double* pile_of(const Filter* filter, size_t query) noexcept nogil:
@@ -118,6 +121,8 @@ cdef inline void cut_high_piles(Filter* filter, Walk* walk) noexcept nogil:
 cdef inline void filter_leaf(const Walk* walk, uint64_t mask, Piles piles) noexcept nogil:
     """Adds the spans that are below its bound to the pile of each query in `mask`."""
     cdef const Tree* tree = walk.group.tree
+    cdef uint64_t in_leaf = <uint64_t>-1 >> 64 - walk.leaf_count
+    cdef unsigned real
     cdef size_t query, height, point
     cdef double* pile
     cdef FourSpans spans
@@ -127,15 +132,16 @@ cdef inline void filter_leaf(const Walk* walk, uint64_t mask, Piles piles) noexc
         mask &= mask - 1
         pile, height = piles.spans + query * piles.room, piles.heights[query]
         bound = simd.splat(piles.bounds[query])
-        for point in range(0, tree.leaf_size, 32):
+        for point in range(0, walk.leaf_count, 32):
             spans = spans_to_32_points(
                 walk.group.metric, tree.d, walk.group.queries + query, walk.group.stride,
                 tree.columns + walk.leaf_start + point, tree.stride,
             )
-            height += simd.compress(pile + height, spans.a, simd.less(spans.a, bound))
-            height += simd.compress(pile + height, spans.b, simd.less(spans.b, bound))
-            height += simd.compress(pile + height, spans.c, simd.less(spans.c, bound))
-            height += simd.compress(pile + height, spans.d, simd.less(spans.d, bound))
+            real = <unsigned>(in_leaf >> point)
+            height += simd.compress(pile + height, spans.a, simd.less(spans.a, bound) & real)
+            height += simd.compress(pile + height, spans.b, simd.less(spans.b, bound) & real >> 8)
+            height += simd.compress(pile + height, spans.c, simd.less(spans.c, bound) & real >> 16)
+            height += simd.compress(pile + height, spans.d, simd.less(spans.d, bound) & real >> 24)
         piles.heights[query] = height
 
 
@@ -183,10 +189,16 @@ cdef inline bint fill_piles(Filter* filter, Walk* walk, bint screening) noexcept
 cdef inline bint fill_by_screen(Filter* filter, Walk* walk) noexcept nogil:
     cdef size_t query
     cdef double bound, surely_below
+    if filter.unscreened > 0:
+        filter.unscreened -= 1
+        return False
     if not (
         filter.screen != NULL and walk.group.metric == EUCLIDEAN and filter.guess > DBL_MIN
-        and aim_screen(filter.screen, &walk.group) and fill_piles(filter, walk, True)
+        and aim_screen(filter.screen, &walk.group)
     ):
+        return False
+    if not fill_piles(filter, walk, True):
+        filter.unscreened = SCREEN_PAUSE
         return False
     for query in range(walk.group.count):
         if filter.heights[query] < filter.wanted:  # the others overflowed
@@ -198,6 +210,8 @@ cdef inline bint fill_by_screen(Filter* filter, Walk* walk) noexcept nogil:
             &walk.group, filter.piles, query, 0 if filter.keep_all else max(surely_below, 0.0),
             filter.wanted, filter.spare,
         )
+        if 32 * filter.heights[query] > walk.group.tree.n + 1024:  # measuring that many is slow
+            filter.unscreened = SCREEN_PAUSE
     return True
 
 
@@ -206,7 +220,6 @@ cdef inline void collect_in_piles(Filter* filter, Walk* walk) noexcept nogil:
 
     With `keep_all`, its pile holds all smaller ones.
     """
-    cdef size_t count = walk.group.count
     filter.piles.bounds = walk.bounds
     if fill_by_screen(filter, walk) or fill_piles(filter, walk, False):
-        filter.guess = 1.25 * select(walk.bounds, count, count * 4 // 5, filter.spare) + DBL_MIN
+        filter.guess = 1.1 * extent(walk.bounds, walk.group.count).high + DBL_MIN

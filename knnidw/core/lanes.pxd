@@ -9,11 +9,10 @@ from libc.math cimport INFINITY
 from libc.stdint cimport uint64_t
 
 from . cimport simd
-from .arrays cimport fill
-from .metric cimport FourSpans, spans_to_4_points
+from .arrays cimport fill, round_up
+from .metric cimport FourSpans
 from .simd cimport Vec
-from .tree cimport Tree
-from .walk cimport Walk, first_leaf, is_own_tree, next_leaf, whole_group
+from .walk cimport Walk, first_leaf, is_own_tree, next_leaf, spans_in_lanes, whole_group
 
 
 cdef inline Vec keep_smaller(Vec* kept, Vec candidate) noexcept nogil:
@@ -25,15 +24,11 @@ cdef inline Vec keep_smaller(Vec* kept, Vec candidate) noexcept nogil:
 
 cdef inline void sink_leaf(Walk* walk, size_t first, double* lists, size_t length) noexcept nogil:
     """Offers the current leaf to the eight queries from `first` on."""
-    cdef const Tree* tree = walk.group.tree
     cdef Vec kept = simd.load(walk.bounds + first), nearest
     cdef FourSpans spans
     cdef size_t point, i
-    for point in range(0, tree.leaf_size, 4):
-        spans = spans_to_4_points(
-            walk.group.metric, tree.d, walk.group.queries + first, walk.group.stride,
-            tree.columns + walk.leaf_start + point, tree.stride,
-        )
+    for point in range(0, walk.leaf_count, 4):
+        spans = spans_in_lanes(walk, first, point)
         nearest = simd.min(simd.min(spans.a, spans.b), simd.min(spans.c, spans.d))
         if length == 1:
             kept = simd.min(kept, nearest)
@@ -54,7 +49,7 @@ cdef inline void sink_leaf(Walk* walk, size_t first, double* lists, size_t lengt
 cdef inline void collect_in_lanes(Walk* walk, size_t length, double* lists) noexcept nogil:
     """Leaves the `length` smallest spans of the queries from 8 g on at `lists + 8 * g * length`."""
     cdef size_t settled = 0, first
-    fill(lists, walk.group.tree.leaf_size * length, INFINITY)
+    fill(lists, round_up(walk.group.count, 8) * length, INFINITY)
     fill(walk.bounds, walk.group.tree.leaf_size, INFINITY)
     cdef uint64_t mask = first_leaf(walk, whole_group(&walk.group))
     while mask != 0:

@@ -11,14 +11,14 @@ from libc.stdint cimport int32_t, uint64_t
 from . cimport simd
 from .arrays cimport ceil_div, fill
 from .host cimport OK, Host, run
-from .metric cimport FourSpans, spans_to_4_points
+from .metric cimport FourSpans
 from .report cimport BLOCK
 from .request cimport Request
 from .simd cimport Vec
 from .space cimport group_at
 from .tree cimport Tree, column_of
 from .vector cimport Search, find_spans, open_search
-from .walk cimport MAX_GROUP, Walk, first_leaf, next_leaf, whole_group
+from .walk cimport MAX_GROUP, Walk, first_leaf, next_leaf, spans_in_lanes, whole_group
 
 
 cdef struct Gathering:
@@ -77,12 +77,9 @@ cdef inline void gather_group(
     cdef uint64_t mask = first_leaf(walk, whole_group(&walk.group))
     while mask != 0:
         for first in range(0, walk.group.count, 8):
-            for point in range(0, tree.leaf_size if mask >> first & 0xFF else 0, 4):
+            for point in range(0, walk.leaf_count if mask >> first & 0xFF else 0, 4):
                 position = walk.leaf_start + point
-                spans = spans_to_4_points(
-                    walk.group.metric, tree.d, walk.group.queries + first, walk.group.stride,
-                    tree.columns + position, tree.stride,
-                )
+                spans = spans_in_lanes(walk, first, point)
                 offer(walk, tallies, k, first, position, spans.a, itself)
                 offer(walk, tallies, k, first, position + 1, spans.b, itself)
                 offer(walk, tallies, k, first, position + 2, spans.c, itself)

@@ -16,7 +16,7 @@ from .simd cimport Vec
 
 
 cdef enum:
-    PROBING_ROUNDS = 4
+    PROBING_ROUNDS = 5
     NARROW = 16  # a bracket with so few spans needs no more probes
 
 cdef struct Piles:

@@ -17,6 +17,7 @@
 # measured as metric.pxd would. `doubt` exceeds 2 e. The result is thus exact to the last bit,
 # although the estimates differ between instruction sets.
 
+from libc.math cimport INFINITY
 from libc.stdint cimport uint64_t
 from libc.string cimport memcpy
 
@@ -93,7 +94,8 @@ cdef inline bint aim_screen(Screen* screen, const Group* group) noexcept nogil:
     return tiny() < extent(screen.query_norms, group.count).high < huge()
 
 
-cdef inline void convert_leaf(const Screen* screen, const Tree* tree, size_t start) noexcept nogil:
+cdef inline void convert_leaf(const Screen* screen, const Walk* walk) noexcept nogil:
+    cdef const Tree* tree = walk.group.tree
     cdef float[LEAF] norms
     cdef float* points = screen.points
     cdef const double* values
@@ -101,8 +103,10 @@ cdef inline void convert_leaf(const Screen* screen, const Tree* tree, size_t sta
     cdef size_t column, i
     for i in range(<size_t>LEAF):
         norms[i] = 0
+    for i in range(walk.leaf_count, <size_t>LEAF):
+        norms[i] = <float>INFINITY
     for column in range(tree.d):
-        values = tree.columns + column * tree.stride + start
+        values = tree.columns + column * tree.stride + walk.leaf_start
         centre = screen.centre[column]
         for i in range(<size_t>LEAF):
             points[i] = <float>(values[i] - centre)
@@ -165,7 +169,7 @@ cdef inline void screen_leaf(
     cdef size_t[LEAF + 4] queries
     cdef size_t count = 0, query, i
     cdef uint64_t promising = 0
-    convert_leaf(screen, walk.group.tree, walk.leaf_start)
+    convert_leaf(screen, walk)
     while mask != 0:
         queries[count] = simd.lowest_bit(mask)
         mask &= mask - 1

@@ -5,11 +5,12 @@
 from libc.math cimport INFINITY
 
 from .arrays cimport Interval
+from .build cimport build_tree
 from .host cimport OK, Host
 from .metric cimport EUCLIDEAN, MAX_NORM, Metric
 from .request cimport Request
 from .scale cimport Scale, add_magnitudes, apply_scale, choose_scale
-from .tree cimport Tree, build_tree, load_points
+from .tree cimport Node, Tree, drop_constant_columns, leaf_at, load_points
 from .walk cimport Group
 
 
@@ -36,6 +37,8 @@ cdef inline void open_space(
         magnitudes = add_magnitudes(host, &space.queries, magnitudes)
     if host.status != OK:
         return
+    if space.itself:
+        drop_constant_columns(&space.points)
     space.scale = choose_scale(magnitudes)
     apply_scale(&space.points, space.scale.factor)
     build_tree(host, &space.points)
@@ -47,8 +50,11 @@ cdef inline void open_space(
 
 
 cdef inline Group group_at(
-    const Space* space, Metric metric, size_t start, size_t count
+    const Space* space, Metric metric, size_t start, size_t most
 ) noexcept nogil:
+    """Up to `most` queries from `start` on, all from one leaf."""
+    cdef const Node* leaf = leaf_at(&space.queries, start)
     return Group(
-        &space.points, metric, space.queries.columns + start, space.queries.stride, start, count
+        &space.points, metric, space.queries.columns + start, space.queries.stride,
+        start, min(most, leaf.start + leaf.count - start), leaf.copies if space.itself else 0,
     )

@@ -6,6 +6,7 @@
 from libc.string cimport memcpy
 
 from . cimport simd
+from .arrays cimport fill
 from .filter cimport Filter, collect_in_piles, cut_down, open_filter, pile_of
 from .host cimport OK, OUT_OF_RANGE, Host, fail, take, take_doubles, workers_for
 from .lanes cimport collect_in_lanes
@@ -132,16 +133,22 @@ cdef inline void find_spans(
 ) noexcept nogil:
     """Like a Finder, but for spans between scaled points."""
     cdef Collector* collector = search.collectors + worker
-    cdef size_t done = 0, first
+    cdef size_t done = 0, first, j
     cdef Walk walk
     while done < count:
         walk.group = group_at(
             &search.space, metric, start + done, min(count - done, search.group_size)
         )
-        if search.in_lanes:
+        if walk.group.copies >= search.wanted:
+            for j in range(search.request.k_count):
+                fill(spans + j * BLOCK + done, walk.group.count, 0)
+        elif search.in_lanes:
             collect_in_lanes(&walk, search.wanted, collector.lists)
             for first in range(0, walk.group.count, 8):
-                read_lists(search, collector.lists + first * search.wanted, 8, spans + done + first)
+                read_lists(
+                    search, collector.lists + first * search.wanted, walk.group.count - first,
+                    spans + done + first,
+                )
         else:
             collect_in_piles(&collector.filter, &walk)
             if search.host.status != OK:
@@ -201,9 +208,8 @@ cdef inline void find_radii(
 
 cdef inline void answer_vector(Host* host, const Request* request) noexcept nogil:
     cdef Search search
+    cdef const double* carried
     open_search(host, &search, request, values_to_carry(request))
     if host.status == OK:
-        answer(
-            host, request, find_radii, &search, column_of(&search.space.queries, request.x.d),
-            search.workers,
-        )
+        carried = column_of(&search.space.queries, search.space.queries.d)
+        answer(host, request, find_radii, &search, carried, search.workers)

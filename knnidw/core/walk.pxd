@@ -6,18 +6,18 @@
 # holds those to which a node's box is still nearer than their bound. What is done with a leaf is
 # up to the caller (lanes.pxd, filter.pxd, neighbours.pxd), which lowers the bounds as it goes.
 
+from libc.math cimport INFINITY
 from libc.stdint cimport uint32_t, uint64_t
 
 from . cimport simd
 from .arrays cimport Interval
-from .metric cimport Metric, span_of, widen
+from .metric cimport FourSpans, Metric, span_of, spans_to_4_points, widen
 from .simd cimport Vec
-from .tree cimport Node, Tree
+from .tree cimport MAX_DEPTH, Node, Tree
 
 
 cdef enum:
-    MAX_GROUP = 64
-    MAX_DEPTH = 32
+    MAX_GROUP = 64  # the bits of a mask
 
 # Consecutive points of a tree: the one that is searched, or one built on outside queries.
 cdef struct Group:
@@ -27,6 +27,7 @@ cdef struct Group:
     size_t stride
     size_t start
     size_t count
+    size_t copies  # so many points are known to equal every query
 
 cdef struct Walk:
     double bounds[MAX_GROUP]  # only spans below its bound matter to a query
@@ -35,6 +36,7 @@ cdef struct Walk:
     uint32_t pending_nodes[MAX_DEPTH]
     uint64_t pending_masks[MAX_DEPTH]
     size_t leaf_start  # of the leaf that was found last
+    size_t leaf_count
 
 
 cdef inline bint is_own_tree(const Group* group) noexcept nogil:
@@ -50,15 +52,14 @@ cdef inline bint left_is_nearer(const Group* group, size_t index) noexcept nogil
     cdef size_t column = tree.nodes[index].split_column
     return (
         group.queries[column * group.stride + group.count // 2]
-        <= tree.boxes[(index + 1) * tree.d + column].high
+        <= tree.boxes[tree.nodes[index].left * tree.d + column].high
     )
 
 
 cdef inline size_t step_down(Walk* walk, size_t index, bint left, uint64_t mask) noexcept nogil:
     """Returns one child, and leaves the other for later."""
-    cdef size_t right = walk.group.tree.nodes[index].right
-    cdef size_t near = index + 1 if left else right
-    walk.pending_nodes[walk.pending] = <uint32_t>(index + 1 + right - near)
+    cdef size_t near = walk.group.tree.nodes[index].left + (not left)
+    walk.pending_nodes[walk.pending] = <uint32_t>(near ^ 1)
     walk.pending_masks[walk.pending] = mask
     walk.pending += 1
     return near
@@ -70,14 +71,30 @@ cdef inline uint64_t first_leaf(Walk* walk, uint64_t mask) noexcept nogil:
     cdef size_t index = 0
     cdef bint left
     walk.pending = 0
-    while nodes[index].right != 0:
+    while nodes[index].left != 0:
         if is_own_tree(&walk.group):
-            left = walk.group.start < nodes[nodes[index].right].start
+            left = walk.group.start < nodes[nodes[index].left + 1].start
         else:
             left = left_is_nearer(&walk.group, index)
         index = step_down(walk, index, left, mask)
-    walk.leaf_start = nodes[index].start
+    walk.leaf_start, walk.leaf_count = nodes[index].start, nodes[index].count
     return mask
+
+
+cdef inline FourSpans spans_in_lanes(const Walk* walk, size_t first, size_t point) noexcept nogil:
+    """From the eight queries from `first` on to four points of the leaf; inf past its end."""
+    cdef const Tree* tree = walk.group.tree
+    cdef FourSpans spans = spans_to_4_points(
+        walk.group.metric, tree.d, walk.group.queries + first, walk.group.stride,
+        tree.columns + walk.leaf_start + point, tree.stride,
+    )
+    if point + 3 >= walk.leaf_count:
+        spans.d = simd.splat(INFINITY)
+        if point + 2 >= walk.leaf_count:
+            spans.c = spans.d
+        if point + 1 >= walk.leaf_count:
+            spans.b = spans.d
+    return spans
 
 
 cdef inline Vec gap_to(Interval side, const double* queries) noexcept nogil:
@@ -120,8 +137,8 @@ cdef inline uint64_t next_leaf(Walk* walk) noexcept nogil:
         index = walk.pending_nodes[walk.pending]
         mask = within_reach(walk, index, walk.pending_masks[walk.pending])
         while mask != 0:
-            if nodes[index].right == 0:
-                walk.leaf_start = nodes[index].start
+            if nodes[index].left == 0:
+                walk.leaf_start, walk.leaf_count = nodes[index].start, nodes[index].count
                 return mask
             index = step_down(walk, index, left_is_nearer(&walk.group, index), mask)
             mask = within_reach(walk, index, mask)
