@@ -23,6 +23,7 @@ Doubt: TypeAlias = "tuple[float, list[float]]"
 # In standard errors of a drift. A false alarm costs little in the interval, but much in k.
 WIDENS = 2.0
 STEPS_BACK = 3.5
+ONCE_PROVEN = 1.0  # after one drift has proven a bias, the others need no proof of their own
 ROUNDING = 1e-11  # a drift below this share of sum |w y| is arithmetic, not bias
 
 
@@ -49,7 +50,7 @@ class Fit(Protocol):
         """Weights times y, in the same shape."""
 
     def points(self) -> tuple[Floats, Array]:
-        """Each rung's bias: a lower one's plus the drift from it, or what the next step implies."""
+        """Each rung's bias: its drift from a lower one, or what the next step implies."""
 
 
 @lru_cache(maxsize=256)
@@ -60,7 +61,7 @@ def rungs(top: int, k: int | None, power: float) -> tuple[list[int], list[float]
 
 
 def biases(ladder: list[Rung], growth: list[float], threshold: float) -> list[float]:
-    """Each rung's bias: a lower one's plus the drift from it, or what the next step implies."""
+    """Each rung's bias: its drift from a lower one, or what the next step implies."""
     found = [0.0] * len(ladder)
     floor = (ROUNDING * ladder[0]["mass"]) ** 2
     for high in range(1, len(ladder)):
@@ -76,7 +77,8 @@ def biases(ladder: list[Rung], growth: list[float], threshold: float) -> list[fl
             drift = copysign(sqrt(drift * drift - noise), drift)
             if low == high - 1:
                 found[low] = max(found[low], growth[low] * drift, key=abs)
-            found[high] = max(found[high], drift, drift + found[low], key=abs)
+            inherited = found[low] if threshold == ONCE_PROVEN else 0.0
+            found[high] = max(found[high], drift, drift + inherited, key=abs)
     return found
 
 
@@ -90,9 +92,7 @@ def choose(fit: Fit) -> tuple[int, list[list[float]]]:
     for ladder in fit.ladders:
         bias = biases(ladder, fit.growth, WIDENS)
         if any(bias) and any(biases(ladder, fit.growth, STEPS_BACK)):
-            bias = biases(
-                ladder, fit.growth, 1
-            )  # bias is proven, so no step needs proof of its own
+            bias = biases(ladder, fit.growth, ONCE_PROVEN)
             errors = [
                 (rung["variance"] + b * b, j)
                 for j, (rung, b) in enumerate(zip(ladder, bias, strict=True))

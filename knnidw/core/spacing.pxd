@@ -109,7 +109,8 @@ cdef inline void allow_for_thinning(
     if ratio > chance * chance * chance:
         end.thinning = ratio
     if ratio > chance * chance:
-        end.tail = 1.5 * min(ratio, 4.0) * end.half_gap
+        # By the last few gaps, or by the whole stretch in case they happen to be short.
+        end.tail = max(1.5 * min(ratio, 4.0) * end.half_gap, min(ratio, 5.0) * outer.length / 7)
 
 
 cdef inline void allow_for_rounding(
