@@ -4,7 +4,10 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from .. import _inputs
+from .._dispatch import native
 from .._errors import NotFiniteError
 from .ladder import choose
 from .result import Estimate
@@ -15,6 +18,8 @@ if TYPE_CHECKING:
     from numpy.typing import ArrayLike
 
     from .ladder import Fit
+
+_FLOAT = np.dtype(np.float64)
 
 
 def estimate(
@@ -57,10 +62,24 @@ def average(
     return _fitted(y, x, k, support, workers, averaging=True)
 
 
+def _is_plain(values: Any) -> bool:
+    """A vector that needs no conversion, which would be a sixth of a small call's time."""
+    return (
+        type(values) is np.ndarray
+        and values.dtype is _FLOAT
+        and values.ndim == 1
+        and values.flags.carray
+        and 0 < len(values) <= native.ROW_LIMIT
+    )
+
+
 def _fitted(y: Any, x: Any, k: Any, support: Any, workers: Any, averaging: bool) -> Estimate:
-    points, origins = _inputs.coordinates(x, allow_times=averaging)
-    values = _inputs.floats(y, "y")
-    _inputs.require_same_rows(y=y, x=x)
+    if _is_plain(x) and _is_plain(y) and len(x) == len(y):
+        points, values, origins = x, y, [0]
+    else:
+        points, origins = _inputs.coordinates(x, allow_times=averaging)
+        values = _inputs.floats(y, "y")
+        _inputs.require_same_rows(y=y, x=x)
     if k is not None:
         k = _inputs.neighbour_count(k, len(points))
     support = stated_support(support, origins)
