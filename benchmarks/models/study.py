@@ -119,7 +119,8 @@ def speed(_):
             peak = tracemalloc.get_traced_memory()[1]
             tracemalloc.stop()
             row(f"{n:,}", name, f"{took / n * 1e9:.0f}", f"{took / base:.0f}", f"{peak / n:.0f}")
-            yield took <= 40 * base or (n, name) != (10**6, "continuous")
+            if (n, name) == (10**6, "continuous"):
+                yield took <= 40 * base
 
 
 if __name__ == "__main__":
