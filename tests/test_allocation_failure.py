@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 import knnidw
+from knnidw import models
 from knnidw._dispatch import native
 
 pytestmark = pytest.mark.skipif(
@@ -16,7 +17,7 @@ pytestmark = pytest.mark.skipif(
 
 rng = np.random.default_rng(0)
 LINE, PLANE, SPACE = rng.random(40_000), rng.random((1500, 2)), rng.random((600, 7))
-Y = rng.normal(size=(40_000, 2))
+Y, V = rng.normal(size=(40_000, 2)), rng.uniform(-6, 6, 2000)
 CALLS = {
     "scalar distances": lambda: knnidw.kth_distance(LINE, range(1, 9)),
     "scalar theta": lambda: knnidw.theta_knn(Y, LINE, 10, workers=2),
@@ -28,6 +29,8 @@ CALLS = {
     "row numbers": lambda: native.neighbours(PLANE, 5, 1, PLANE[:99] / 2),
     "scalar estimate": lambda: knnidw.estimate(Y[:3000], LINE[:3000]).weights,
     "estimate with ties": lambda: knnidw.estimate(Y[:3000], LINE[:3000].round(2)).weights,
+    "vector estimate": lambda: knnidw.estimate(Y[:1500], PLANE, support=([0, 0], [1, 1])).weights,
+    "binary choice": lambda: models.binary_choice(Y[:2000, 0] + V > 0, V, Y[:2000, 1]).params,
 }
 
 
