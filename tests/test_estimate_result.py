@@ -5,7 +5,6 @@ import pickle
 import matplotlib
 import numpy as np
 import pandas as pd
-import polars as pl
 import pytest
 from matplotlib import pyplot
 from scipy import stats
@@ -52,8 +51,9 @@ def test_covariance_matches_the_scatter():
     )
 
 
-@pytest.mark.parametrize("frame", [pd.DataFrame, pl.DataFrame])
-def test_the_summary_keeps_names(frame):
+@pytest.mark.parametrize("library", ["pandas", "polars"])
+def test_the_summary_keeps_names(library):
+    frame = pytest.importorskip(library).DataFrame  # polars has no free-threaded wheels
     result = estimate(frame({"zinc": Y[:, 0], "lead": Y[:, 1]}), X, support=(0, [1, 0.5]))
     assert result.names == ["zinc", "lead"]
     title, _, zinc, lead, last = str(result).splitlines()
