@@ -15,7 +15,7 @@ def snippets(page):
     return re.findall(r"(?ms)^```python\n(.*?)^```", page.read_text("utf-8"))
 
 
-@pytest.mark.parametrize("page", filter(snippets, PAGES), ids=lambda page: page.name)
+@pytest.mark.parametrize("page", [*filter(snippets, PAGES)], ids=lambda page: page.name)
 def test_snippets_run_and_print_what_their_comments_say(page, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     names = {"__name__": "docs"}
