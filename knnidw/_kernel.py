@@ -32,7 +32,7 @@ def theta_kernel(y: ArrayLike, x: ArrayLike, bandwidth: float | None = None) -> 
     >>> round(theta_kernel([1, 1], [0, 100], bandwidth=1), 4)  # 2 sqrt(2 pi)
     5.0133
     """
-    points, origins = _inputs.coordinates(x, exact_gaps=True)
+    points, origins = _inputs.coordinates(x, gap_tolerance=1e-3)
     values = _inputs.floats(y, "y")
     _inputs.require_same_rows(y=y, x=x)
     if len(origins) > 1:

@@ -88,9 +88,10 @@ def _answer(quantity: int, y: Any, x: Any, k: Any, workers: Any) -> Any:
 
 
 def _prepared(quantity: int, y: Any, x: Any, k: Any) -> tuple[Floats | None, Floats, Any]:
-    points, origins = _inputs.coordinates(x, exact_gaps=True)
+    summed = quantity in (THETA, ORDERED)  # in a sum, the rounding of gaps averages out
+    points, origins = _inputs.coordinates(x, gap_tolerance=1e-3 if summed else 1e-9)
     values = None
-    if quantity in (THETA, ORDERED):
+    if summed:
         values = np.ascontiguousarray(_inputs.floats(y, "y"))
         _inputs.require_same_rows(y=y, x=x)
     if quantity == ORDERED and len(origins) > 1:

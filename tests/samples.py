@@ -16,6 +16,7 @@ SHAPES = {
     "rounded": lambda rng, shape: rng.standard_normal(shape).round(1),
     "few values": lambda rng, shape: rng.integers(0, 3, shape).astype(float),
     "half zeros": lambda rng, shape: rng.random(shape) * rng.integers(0, 2, (shape[0], 1)),
+    "rare dummies": lambda rng, shape: np.where(rng.random(shape) < 0.02, 1.0, 0),
     "all equal": lambda rng, shape: np.full(shape, 2.5),
     "offset": lambda rng, shape: 1e8 + rng.random(shape),
     "ascending": lambda rng, shape: np.sort(rng.random(shape), axis=0),

@@ -54,7 +54,7 @@ def test_outside_queries_and_the_maximum_norm(native, x, max_norm, data):
     assert_close(kth(native, x, k, queries=queries, max_norm=max_norm), expected)
 
 
-@pytest.mark.parametrize("shape", ["normal", "rounded", "all equal"])
+@pytest.mark.parametrize("shape", ["normal", "rounded", "all equal", "all magnitudes"])
 @pytest.mark.parametrize(("d", "k"), [(1, 1), (2, 1), (2, 7), (6, 40), (2, 199)])
 def test_neighbours_are_distinct_other_rows_at_the_nearest_distances(native, shape, d, k):
     x = sample(shape, 200, d)
@@ -121,3 +121,8 @@ def test_the_float32_screen_changes_no_bit_among_near_ties_and_outliers(native, 
     x[::40] *= 10 ** rng.uniform(0, 22, (23, 1))
     squares = sum((column[::9, None] - column) ** 2 for column in x.T)
     np.testing.assert_array_equal(kth(native, x, k)[::9], np.sqrt(np.sort(squares))[:, k])
+
+
+def test_more_lopsided_splits_than_the_tree_allows(native):
+    x = np.eye(300).repeat(9, axis=0)
+    assert_close(kth(native, x, [8, 9], workers=2), np.tile([0, np.sqrt(2)], (len(x), 1)))

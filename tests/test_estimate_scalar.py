@@ -244,7 +244,7 @@ def test_average_is_the_integral_over_the_size():
 def test_times(unit, bound):
     y, x = draw()
     seconds = (x * 366 * 86400).astype(np.int64)
-    times = (np.datetime64("2020-01-01", "s") + seconds).astype(f"M8[{unit}]")
+    times = (np.datetime64("2020-01-01", "s") + seconds.astype("m8[s]")).astype(f"M8[{unit}]")
     result = average(y, times, support=(bound("2020-01-01"), bound("2021-01-01")))
     assert result.value == pytest.approx(average(y, seconds, support=(0, 366 * 86400)).value)
     assert result.support[1] == np.datetime64("2021-01-01")

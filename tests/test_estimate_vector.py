@@ -49,7 +49,7 @@ def test_kriging_solves_its_equations(n, d, count, seed):
         scale = sites.REACH**2 * np.mean(near**2)
         system = np.ones((size + 1, size + 1))
         system[-1, -1] = 0
-        squares = spatial.distance_matrix(known[row], known[row]) ** 2
+        squares = spatial.distance.cdist(known[row], known[row]) ** 2
         system[:size, :size] = scale / (scale + squares) + sites.NUGGET * np.eye(size)
         expected = np.linalg.solve(system, np.r_[scale / (scale + near**2), 1])[:size]
         np.testing.assert_allclose(coefficients, expected, atol=1e-10)

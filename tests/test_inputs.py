@@ -203,3 +203,52 @@ def test_past_the_limits(shape):
 def test_the_ordered_estimator_needs_scalar_x():
     with pytest.raises(ValueError, match="needs scalar x"):
         knnidw.theta_ordered(Y, X, 1)
+
+
+STAMPS = [1_760_000_000_000_000_000 + offset for offset in (0, 10, 30, 70)]
+
+
+@pytest.mark.parametrize(
+    "x",
+    [
+        [(stamp, 0.5) for stamp in STAMPS],
+        np.array([(stamp, 0.5) for stamp in STAMPS], dtype=object),
+        [stamp - STAMPS[1] + 2**63 for stamp in STAMPS],
+        [decimal.Decimal(stamp) for stamp in STAMPS],
+    ],
+)
+def test_large_integers_in_rows_of_mixed_type(x):
+    assert knnidw.kth_distance(x, 1).tolist() == [10, 10, 20, 40]
+
+
+def test_large_floats_in_a_list_are_not_shifted():
+    assert knnidw.kth_distance([-1e160, 1, 2], 1).tolist() == [1e160, 1, 1]
+
+
+def test_one_blurred_gap_among_many_is_refused():
+    x = STAMPS[0] + np.arange(2000) * 15_000_000_000_000
+    x[-1] = x[-2] + 1001
+    with pytest.raises(ValueError, match="cannot resolve"):
+        knnidw.kth_distance(x, 1)
+
+
+@pytest.mark.parametrize(
+    ("x", "message"),
+    [
+        (list(np.ma.masked_equal([[1.0, 2], [3, -999], [5, 6]], -999)), "missing value in row 1"),
+        (np.array([np.timedelta64(1, "s"), np.timedelta64(1, "D")], object), "hidden unit"),
+        ([1.0, 2, "n/a", 4], "row 2 holds 'n/a'"),
+        (pd.DataFrame({"a": [1, 2], "day": pd.date_range("2020", periods=2)}), r"x\['day'\] holds"),
+    ],
+)
+def test_the_error_names_what_is_wrong(x, message):
+    with pytest.raises((TypeError, ValueError), match=message):
+        knnidw.kth_distance(x, 1)
+
+
+def test_polars_frames_that_are_not_tables_of_numbers():
+    pl = pytest.importorskip("polars")
+    with pytest.raises(TypeError, match="holds lists"):
+        knnidw.kth_distance(pl.DataFrame({"a": np.eye(3)}), 1)
+    with pytest.raises(TypeError, match="not LazyFrame"):
+        knnidw.kth_distance(pl.LazyFrame({"a": [1, 2]}), 1)

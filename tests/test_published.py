@@ -112,3 +112,16 @@ def test_ties_are_refused_with_the_smallest_k_that_works(d):
     with pytest.raises(ValueError, match=message):
         knnidw.theta_knn(np.zeros(100), x, 4)
     assert np.isfinite(knnidw.density(x, 5)).all()
+
+
+def test_row_order_changes_no_bit_of_the_ordered_estimator():
+    x = np.array([0, 0, 0, 1, 1, 2.0])
+    y = np.array([1e16, 1, -1e16, 0.1, 0.7, 5])
+    orders = map(list, itertools.permutations(range(6)))
+    (found,) = {knnidw.theta_ordered(y[order], x[order], 1) for order in orders}
+    assert found == pytest.approx(1 / 3 + 0.4)
+
+
+def test_a_huge_constant_column_does_not_hide_tiny_distances():
+    x = np.column_stack([np.full(4, 1e300), np.array([1, 2, 4, 8]) * 1e-170])
+    np.testing.assert_allclose(knnidw.kth_distance(x, 1), np.array([1, 1, 2, 4]) * 1e-170)

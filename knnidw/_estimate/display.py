@@ -72,7 +72,8 @@ def _plot_weights(result: Estimate, axes: Any) -> None:
     stride = 1 + len(rows) // MOST_MARKERS
     kept = np.union1d(np.arange(0, len(rows), stride), np.argsort(weights)[-500:])
     places = [
-        origin + column if isinstance(origin, int) else origin + column.round().astype(np.int64)
+        origin
+        + (column if isinstance(origin, int) else column.round().astype((origin - origin).dtype))
         for column, origin in zip(points[kept].T[:2], result._origins, strict=False)
     ]
     names = result._x_names or (["x"] if len(places) == 1 else ["x[0]", "x[1]"])

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 import numpy as np
 
 from .. import _inputs
+from .._containers import numpy_time
 
 if TYPE_CHECKING:
     from collections.abc import Callable
@@ -169,7 +170,7 @@ def _time_offset(bound: Any, origin: Any) -> float:
     if isinstance(bound, numbers.Real) and not isinstance(bound, np.timedelta64):
         raise TypeError(f"x holds times, so support must hold {kind.__name__} too, not {bound!r}")
     try:
-        time = kind(_inputs._numpy_time(bound))
+        time = kind(numpy_time(bound))
     except (TypeError, ValueError) as error:
         raise TypeError(f"support must hold {kind.__name__}, as x does: {error}") from None
     unit, count = np.datetime_data(origin.dtype)

@@ -15,7 +15,7 @@ from .arrays cimport Interval, ceil_div, extent, round_up
 from .host cimport OK, Host, run, stopped, take, take_doubles, workers_for
 from .select cimport select
 from .simd cimport Vec
-from .tree cimport MIN_LEAF, POLL_SIZE, Node, Tree, column_of
+from .tree cimport MAX_LOPSIDED, MIN_LEAF, POLL_SIZE, Node, Tree, column_of
 
 
 cdef enum:
@@ -58,25 +58,28 @@ cdef inline size_t mark_up_to(
     return marked
 
 
-cdef inline bint is_fair_split(size_t count, size_t left) noexcept nogil:
-    return min(left, count - left) >= max(count // 8, <size_t>MIN_LEAF)
+cdef inline bint is_lopsided(size_t count, size_t left) noexcept nogil:
+    return min(left, count - left) < count // 8
 
 
 cdef inline size_t mark_left(
-    const Build* build, const double* keys, size_t count, size_t wanted
+    const Build* build, const Node* node, const double* keys, size_t wanted
 ) noexcept nogil:
     """Marks the `wanted` smallest keys, or up to the nearer end of a large tie. Counts them."""
+    cdef size_t count = node.count, i = 0, beside
     cdef double last = select(keys, count, wanted - 1, build.spare)
-    cdef size_t up_to = mark_up_to(keys, count, last, True, build.goes_left), i = 0
+    cdef size_t up_to = mark_up_to(keys, count, last, True, build.goes_left)
     if up_to == wanted:
         return wanted
     cdef size_t below = mark_up_to(keys, count, last, False, build.goes_left)
     # In many dimensions few boxes are skipped, so full leaves count for more.
     if up_to - below >= count // (10 if build.tree.d < 10 else 4):
-        if below + up_to > count and is_fair_split(count, below):
-            return below
-        if is_fair_split(count, up_to):
-            return mark_up_to(keys, count, last, True, build.goes_left)
+        beside = below if below + up_to > count else up_to
+        beside = min(max(beside, <size_t>MIN_LEAF), count - MIN_LEAF)
+        if not is_lopsided(count, beside) or node.lopsided < MAX_LOPSIDED:
+            wanted = beside
+    if wanted == up_to:
+        return mark_up_to(keys, count, last, True, build.goes_left)
     cdef unsigned tied
     while below < wanted:
         tied = build.goes_left[i // 8] ^ simd.at_most(
@@ -116,7 +119,7 @@ cdef inline void split(Build* build, size_t index, size_t widest) noexcept nogil
     if count - left < MIN_LEAF:
         left -= MIN_LEAF
     if widest < d:
-        left = mark_left(build, column_of(tree, widest) + node.start, count, left)
+        left = mark_left(build, node, column_of(tree, widest) + node.start, left)
 
     # Pair i of the nodes belongs to position i * MIN_LEAF, so that tasks need not agree on any.
     # A task that has a subtree to itself uses that subtree's pairs from the first on.
@@ -126,16 +129,17 @@ cdef inline void split(Build* build, size_t index, size_t widest) noexcept nogil
         build.last_pair = (node.start + left) // MIN_LEAF
     node.left = <uint32_t>(2 * build.last_pair)
     node.split_column = <uint32_t>(widest if widest < d else 0)
-    tree.nodes[node.left] = Node(node.start, <uint32_t>left, 0, 0, node.copies)
+    cdef uint32_t lopsided = node.lopsided + is_lopsided(count, left)
+    tree.nodes[node.left] = Node(node.start, <uint32_t>left, 0, 0, node.copies, lopsided)
     tree.nodes[node.left + 1] = Node(
-        <uint32_t>(node.start + left), <uint32_t>(count - left), 0, 0, node.copies
+        <uint32_t>(node.start + left), <uint32_t>(count - left), 0, 0, node.copies, lopsided
     )
 
     cdef const Interval* box = tree.boxes + index * d
     cdef Interval* child_boxes = tree.boxes + node.left * d
     cdef double* values
     for column in range(d):
-        if count >= POLL_SIZE and stopped(build.host, build.worker):
+        if count * d >= POLL_SIZE and stopped(build.host, build.worker):
             return
         if box[column].low == box[column].high:
             child_boxes[column] = child_boxes[d + column] = box[column]
@@ -149,18 +153,25 @@ cdef inline void split(Build* build, size_t index, size_t widest) noexcept nogil
 
 
 cdef inline void grow(Build* build, size_t index) noexcept nogil:
-    cdef Node* node = build.tree.nodes + index
-    cdef size_t widest = widest_column(build.tree, index), i
-    if widest == build.tree.d:
-        node.copies = max(node.copies, node.count)
-    if node.count <= build.tree.leaf_size:
-        for i in range(ceil_div(node.start, MIN_LEAF), ceil_div(node.start + node.count, MIN_LEAF)):
-            build.tree.leaves[i] = <uint32_t>index
-        return
-    split(build, index, widest)
-    for i in range(2):
-        if build.to_the_leaves and build.host.status == OK:
-            grow(build, node.left + i)
+    cdef Tree* tree = build.tree
+    cdef Node* node
+    cdef size_t widest, smaller, end, i
+    while build.host.status == OK:
+        node = tree.nodes + index
+        widest = widest_column(tree, index)
+        if widest == tree.d:
+            node.copies = max(node.copies, node.count)
+        if node.count <= tree.leaf_size:
+            end = node.start + node.count
+            for i in range(ceil_div(node.start, MIN_LEAF), ceil_div(end, MIN_LEAF)):
+                tree.leaves[i] = <uint32_t>index
+            return
+        split(build, index, widest)
+        if not build.to_the_leaves:
+            return
+        smaller = node.left + (2 * tree.nodes[node.left].count > node.count)
+        grow(build, smaller)  # so the recursion is shallow
+        index = smaller ^ 1
 
 
 cdef inline void grow_task(void* job, size_t path, size_t worker) noexcept nogil:
@@ -189,7 +200,7 @@ cdef inline void build_tree(Host* host, Tree* tree) noexcept nogil:
     )
     if host.status != OK:
         return
-    tree.nodes[0] = Node(0, <uint32_t>tree.n, 0, 0, 0)
+    tree.nodes[0] = Node(0, <uint32_t>tree.n, 0, 0, 0, 0)
     for column in range(tree.d):
         tree.boxes[column] = extent(column_of(tree, column), tree.n)
     while not build.to_the_leaves:

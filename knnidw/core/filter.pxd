@@ -33,6 +33,7 @@ cdef enum:
 cdef struct Filter:
     Host* host
     size_t worker
+    size_t unpolled_columns
     size_t wanted  # how many of the smallest spans
     bint keep_all  # of those, and not just the largest
     size_t limit  # the height at which a pile is cut down
@@ -44,7 +45,7 @@ cdef struct Filter:
     Screen* screen  # or NULL
     size_t unscreened  # what is left of a SCREEN_PAUSE
     bint screening
-    bint blurred
+    bint blurred  # the estimates cannot set a safe bound, or cut a pile down
     size_t heights[MAX_GROUP]
 
 
@@ -53,6 +54,7 @@ cdef inline void open_filter(
 ) noexcept nogil:
     filter.host = host
     filter.worker = worker
+    filter.unpolled_columns = 0
     filter.wanted = wanted
     filter.keep_all = keep_all
     filter.limit = 2 * wanted + 16
@@ -158,10 +160,19 @@ cdef inline uint64_t restart_missed(Filter* filter, Walk* walk) noexcept nogil:
     return missed
 
 
+cdef inline bint is_stopped(Filter* filter, size_t d) noexcept nogil:
+    """Called for each leaf, and asks the host about once in a millisecond."""
+    filter.unpolled_columns += d
+    if filter.unpolled_columns < 4096:
+        return False
+    filter.unpolled_columns = 0
+    return stopped(filter.host, filter.worker)
+
+
 cdef inline bint fill_piles(Filter* filter, Walk* walk, bint screening) noexcept nogil:
     """Returns False if it gave up."""
     cdef uint64_t mask = whole_group(&walk.group)
-    cdef size_t leaves = 0, query
+    cdef size_t query
     filter.screening = screening
     filter.blurred = False
     filter.proven = 0
@@ -176,8 +187,7 @@ cdef inline bint fill_piles(Filter* filter, Walk* walk, bint screening) noexcept
             else:
                 filter_leaf(walk, mask, filter.piles)
             cut_high_piles(filter, walk)
-            leaves += 1
-            if filter.blurred or (leaves % 64 == 0 and stopped(filter.host, filter.worker)):
+            if filter.blurred or is_stopped(filter, walk.group.tree.d):
                 return False
             mask = next_leaf(walk)
         mask = restart_missed(filter, walk)
@@ -187,12 +197,13 @@ cdef inline bint fill_piles(Filter* filter, Walk* walk, bint screening) noexcept
 
 
 cdef inline bint fill_by_screen(Filter* filter, Walk* walk) noexcept nogil:
+    """Returns False if the screen is paused, unfit for the group, or could not settle it."""
     cdef size_t query
     cdef double bound, surely_below
     if filter.unscreened > 0:
         filter.unscreened -= 1
         return False
-    if not (
+    if not (  # the smallest guess means duplicates, which no estimate can tell apart
         filter.screen != NULL and walk.group.metric == EUCLIDEAN and filter.guess > DBL_MIN
         and aim_screen(filter.screen, &walk.group)
     ):

@@ -6,14 +6,16 @@
 # Which of the points tied at that span are taken depends on the order of the rows.
 
 from libc.float cimport DBL_MIN
+from libc.math cimport sqrt
 from libc.stdint cimport int32_t, uint64_t
 
 from . cimport simd
 from .arrays cimport ceil_div, fill
 from .host cimport OK, Host, run
-from .metric cimport FourSpans
+from .metric cimport EUCLIDEAN, MAGNIFIED, FourSpans, Metric
 from .report cimport BLOCK
 from .request cimport Request
+from .scale cimport smallest_trusted_distance
 from .simd cimport Vec
 from .space cimport group_at
 from .tree cimport Tree, column_of
@@ -90,20 +92,37 @@ cdef inline void gather_group(
         mask = next_leaf(walk)
 
 
-cdef inline void gather_block(void* job, size_t block, size_t worker) noexcept nogil:
-    cdef const Gathering* gathering = <Gathering*>job
+cdef inline void gather(
+    const Gathering* gathering, Metric metric, size_t start, size_t count, const double* spans
+) noexcept nogil:
+    """Skips the queries whose span is negative."""
     cdef const Search* search = &gathering.search
-    cdef size_t start = block * BLOCK, count = min(search.space.queries.n - start, <size_t>BLOCK)
     cdef size_t done = 0
-    cdef double[BLOCK] spans
     cdef Walk walk
-    find_spans(search, search.space.metric, worker, start, count, spans)
     while done < count and search.host.status == OK:
         walk.group = group_at(
-            &search.space, search.space.metric, start + done, min(count - done, search.group_size)
+            &search.space, metric, start + done, min(count - done, search.group_size)
         )
         gather_group(gathering, &walk, spans + done)
         done += walk.group.count
+
+
+cdef inline void gather_block(void* job, size_t block, size_t worker) noexcept nogil:
+    cdef const Gathering* gathering = <Gathering*>job
+    cdef const Search* search = &gathering.search
+    cdef size_t start = block * BLOCK, count = min(search.space.queries.n - start, <size_t>BLOCK), i
+    cdef double[BLOCK] spans
+    find_spans(search, search.space.metric, worker, start, count, spans)
+    gather(gathering, search.space.metric, start, count, spans)
+
+    if not (search.space.scale.has_specks and search.space.metric == EUCLIDEAN):
+        return
+    cdef double* magnified = search.collectors[worker].magnified
+    find_spans(search, MAGNIFIED, worker, start, count, magnified)
+    for i in range(count if search.host.status == OK else 0):
+        if sqrt(spans[i]) > smallest_trusted_distance():
+            magnified[i] = -1
+    gather(gathering, MAGNIFIED, start, count, magnified)
 
 
 cdef inline void find_neighbours(Host* host, const Request* request, int32_t* rows) noexcept nogil:

@@ -4,12 +4,12 @@
 #
 # Its mean over all ways to break ties in x is the same sum, with y averaged within each tie.
 
-from libc.math cimport isfinite
-from libc.stdint cimport int32_t
+from libc.math cimport NAN, frexp, ldexp
+from libc.stdint cimport int32_t, int64_t
 from libc.string cimport memcpy
 
 from . cimport simd
-from .arrays cimport fill
+from .arrays cimport Interval, all_finite, extent, fill
 from .cache_sort cimport Pairs
 from .host cimport OK, Host, take_doubles
 from .report cimport BLOCK, answer
@@ -43,22 +43,33 @@ cdef inline size_t next_tie(const double* x, size_t n, size_t start) noexcept no
     return n
 
 
+cdef inline double mean_in_any_order(const double* values, size_t count) noexcept nogil:
+    """Sums in integers, three digits of 31 bits each, so that the order cannot change a bit."""
+    if not all_finite(values, count):
+        return NAN
+    cdef Interval span = extent(values, count)
+    cdef int exponent = 0
+    frexp(max(-span.low, span.high), &exponent)
+    exponent = max(exponent, -1000)
+    cdef double unit = ldexp(1, -exponent), base = 2147483648.0, rest
+    cdef int64_t[3] sums = [0, 0, 0]
+    cdef size_t digit, i
+    for i in range(count):
+        rest = values[i] * unit
+        for digit in range(3):
+            rest *= base
+            sums[digit] += <int64_t>rest
+            rest -= <int64_t>rest
+    return ldexp((sums[0] + (sums[1] + sums[2] / base) / base) / base / count, exponent)
+
+
 cdef inline void average_ties(const double* x, size_t n, size_t start, double* y) noexcept nogil:
-    cdef size_t end, i
-    cdef double mean
+    cdef size_t end
     while start < n:
         end = start + 2
         while end < n and x[end] == x[start]:
             end += 1
-        mean = 0
-        for i in range(start, end):
-            mean += y[i]
-        mean /= end - start
-        if not isfinite(mean):  # the sum may have overflowed; dividing first can underflow
-            mean = 0
-            for i in range(start, end):
-                mean += y[i] / (end - start)
-        fill(y + start, end - start, mean)
+        fill(y + start, end - start, mean_in_any_order(y + start, end - start))
         start = next_tie(x, n, end)
 
 

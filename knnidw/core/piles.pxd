@@ -132,9 +132,7 @@ cdef inline void select_in_eight(Piles piles, size_t wanted, double* spare) noex
         counts[pile] = round_up(count, 8)
     for pile in range(8):
         inside = spare + pile * piles.room
-        if brackets.high[pile] > DBL_MIN:
+        if piles.heights[pile] >= wanted:
             piles.bounds[pile] = select(
                 inside, counts[pile], wanted - 1 - <int>brackets.below_low[pile], inside
             )
-        elif piles.heights[pile] >= wanted:
-            piles.bounds[pile] = 0

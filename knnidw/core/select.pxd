@@ -6,6 +6,7 @@
 # holds the rank. Once few are left, each is ranked against all the others.
 
 from libc.math cimport INFINITY
+from libc.stdint cimport uint64_t
 
 from . cimport simd
 from .simd cimport Vec
@@ -45,9 +46,11 @@ cdef inline double select_from_few(const double* values, size_t count, size_t ra
 cdef inline double choose_pivot(const double* values, size_t count, size_t rank) noexcept nogil:
     """Aims a little to the middle of `rank`, so that the side to keep is likely the smaller."""
     cdef double[8] sample
+    cdef uint64_t eighth = count // 8, jitter = count  # fixed places would fail on periodic data
     cdef size_t i
     for i in range(8):
-        sample[i] = values[(2 * i + 1) * (count // 16)]
+        jitter = jitter * 6364136223846793005ULL + 1
+        sample[i] = values[i * eighth + ((jitter >> 32) * eighth >> 32)]
     return select_from_few(sample, 8, <size_t>(1 + 6 * (<double>rank / <double>count)))
 
 

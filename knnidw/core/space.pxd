@@ -32,13 +32,13 @@ cdef inline void open_space(
         load_points(host, &space.queries, request.queries, NULL, leaf_size)
     if host.status != OK:
         return
+    if space.itself:
+        drop_constant_columns(&space.points)
     cdef Interval magnitudes = add_magnitudes(host, &space.points, Interval(INFINITY, 0))
     if not space.itself:
         magnitudes = add_magnitudes(host, &space.queries, magnitudes)
     if host.status != OK:
         return
-    if space.itself:
-        drop_constant_columns(&space.points)
     space.scale = choose_scale(magnitudes)
     apply_scale(&space.points, space.scale.factor)
     build_tree(host, &space.points)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 from concurrent.futures import Executor
 from functools import partial
+from numbers import Integral
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -46,9 +47,13 @@ def run(
         if design is not paper_design:
             raise ValueError("truth is needed with your own design: pass its value of E[Y/f(X)]")
         truth = 1.0
+    if not np.isfinite(truth):
+        raise ValueError(f"truth must be finite, but it is {truth}")
     sizes = tuple(sizes)
-    if not sizes or samples < 2:
-        raise ValueError("a study needs at least one size and at least 2 samples")
+    if not sizes or not all(isinstance(n, Integral) and n >= 2 for n in (*sizes, samples)):
+        raise ValueError(f"sizes {sizes} and samples {samples} must be integers of at least 2")
+    if seed < 0:
+        raise ValueError(f"seed must not be negative, but it is {seed}")
     counts = np.atleast_1d(neighbour_counts(ks, min(sizes))).astype(np.uintp)
 
     batches = [(n, first) for n in sizes for first in range(0, samples, _BATCH)]
@@ -62,7 +67,9 @@ def run(
     by_size = np.reshape(sums, (len(sizes), -1, *sums[0].shape)).sum(axis=1)
     bias, mse = by_size.transpose(1, 2, 0, 3) / samples
     names = ("knn", "ordered")[: len(bias)]
-    return Study(names, sizes, tuple(counts.tolist()), samples, bias, mse - bias**2, mse)
+    return Study(
+        names, sizes, tuple(counts.tolist()), samples, bias, np.maximum(mse - bias**2, 0), mse
+    )
 
 
 def _error_sums(
