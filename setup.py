@@ -20,7 +20,8 @@ MSVC = PLATFORM.startswith("win")
 ABI3 = not sysconfig.get_config_var("Py_GIL_DISABLED")
 
 # A fused multiply-add rounds once instead of twice, so it would change the bits with the processor.
-COMMON_FLAGS = ["/O2", "/fp:precise"] if MSVC else ["-O3", "-g0", "-ffp-contract=off", "-fno-wrapv"]
+EXACT_MATH = [] if MSVC else ["-fno-fast-math", "-ffp-contract=off"]  # whatever CFLAGS holds
+COMMON_FLAGS = ["/O2", "/fp:precise"] if MSVC else ["-O3", "-g0", "-fno-wrapv", *EXACT_MATH]
 TARGET_FLAGS = {"plain": [], "baseline": []}
 if PLATFORM.endswith(("x86_64", "amd64")):
     TARGET_FLAGS["avx2"] = ["/arch:AVX2"] if MSVC else ["-mavx2", "-mfma"]
@@ -43,7 +44,7 @@ def extension(name: str, source: str, flags: list[str], macros: dict[str, str]) 
         depends=["knnidw/core/simd.h"],
         define_macros=[*macros.items(), ("NPY_NO_DEPRECATED_API", "NPY_1_7_API_VERSION")],
         extra_compile_args=COMMON_FLAGS + flags,
-        extra_link_args=SANITIZERS,
+        extra_link_args=EXACT_MATH + SANITIZERS,
         py_limited_api=ABI3,
     )
 

@@ -26,5 +26,5 @@ theta_y, theta_1 = (knnidw.theta_knn(y[kept], elapsed[kept], k=5) for y in (co2,
 print(f"From all {len(weeks)} weeks:   {knnidw.average(co2, weeks, support=period).value:.2f} ppm")
 print(f"From {kept.sum()} of them")
 print(f"  knnidw.average:      {result.value:.2f} ppm")
-print(f"  theta(y) / theta(1): {theta_y / theta_1:.2f} ppm")
+print(f"  the paper's formula: {theta_y / theta_1:.2f} ppm")
 print(f"  plain mean:          {co2[kept].mean():.2f} ppm")

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import datetime
 import numbers
+import re
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -14,6 +15,7 @@ Floats: TypeAlias = "np.ndarray[Any, np.dtype[np.float64]]"
 Array: TypeAlias = "np.ndarray[Any, np.dtype[Any]]"
 
 EXACT_INTEGERS = 2**53
+_CONVERT = "Convert it first: numbers to float, dates to datetime64, and labels to dummies."
 
 
 def column_names(values: Any) -> list[Any] | None:
@@ -26,6 +28,22 @@ def column_names(values: Any) -> list[Any] | None:
 
 def is_frame(values: Any) -> bool:
     return hasattr(type(values), "columns") and hasattr(type(values), "shape")
+
+
+def time_zone(times: Any) -> Any:
+    """The zone of a time, of an array of times, or of the first column that has one; or None."""
+    if is_frame(times):
+        return next(filter(None, map(_zone_of_type, times.dtypes)), None)
+    if isinstance(times, list | tuple) or (type(times) is np.ndarray and times.dtype == object):
+        return time_zone(times[0])
+    if isinstance(times, str):
+        offset = re.search(r"[T ][\d:.]+ ?(Z|[+-][\d:]+)$", times)
+        return offset and offset[1]
+    return getattr(times, "tzinfo", None) or _zone_of_type(getattr(times, "dtype", None))
+
+
+def _zone_of_type(dtype: Any) -> Any:
+    return getattr(dtype, "tz", None) or getattr(dtype, "time_zone", None)
 
 
 def parts(values: Any, name: str) -> list[tuple[str, Array]]:
@@ -101,7 +119,7 @@ def _array(values: Any, name: str) -> Array:
         held = {"c": "complex numbers", "V": "records"}.get(kind, "text")
         raise TypeError(
             f"{name} must hold real numbers, but holds {held}, such as {array.flat[0]!r} in row 0. "
-            "Convert it to float first."
+            + _CONVERT
         )
     return array
 
@@ -122,8 +140,7 @@ def _from_objects(column: Array, name: str) -> Array:
     for row, item in enumerate([] if all(map(_is_real, kinds)) else items):
         if type(item) in kinds and not _is_real(type(item)):
             raise TypeError(
-                f"{name} must hold real numbers, but row {row} holds {item!r}. "
-                "Convert it to float first."
+                f"{name} must hold real numbers, but row {row} holds {item!r}. {_CONVERT}"
             )
     items = [np.nan if type(item) in missing else item for item in items]
     rounded = as_float(np.array(items, dtype=object), name)

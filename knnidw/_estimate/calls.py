@@ -12,7 +12,7 @@ from .._errors import NotFiniteError
 from .ladder import choose
 from .result import Estimate
 from .scalar import ScalarFit
-from .support import Region, stated_support
+from .support import Region, refuse_bounds_by_column, require_same_clock, stated_support
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
@@ -82,7 +82,11 @@ def _fitted(y: Any, x: Any, k: Any, support: Any, workers: Any, averaging: bool)
         _inputs.require_same_rows(y=y, x=x)
     if k is not None:
         k = _inputs.neighbour_count(k, len(points))
-    support = stated_support(support, origins)
+    given, support = support, stated_support(support, origins)
+    if averaging and given is not None and np.datetime64 in map(type, origins):
+        require_same_clock(x, given, origins)
+    if len(origins) == 2:
+        refuse_bounds_by_column(points, support)
     workers = _inputs.worker_count(workers)
 
     fit: Fit

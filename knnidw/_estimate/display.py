@@ -78,6 +78,8 @@ def _plot_weights(result: Estimate, axes: Any) -> None:
     ]
     names = result._x_names or (["x"] if len(places) == 1 else ["x[0]", "x[1]"])
     axes.set(xlabel=_literal(str(names[0])), title="Weights")
+    if places[0].dtype.kind == "M":
+        axes.tick_params(axis="x", labelrotation=40)
     if len(places) == 1:
         axes.plot(places[0], weights[kept], ".", markersize=4)
         axes.set_ylim(bottom=0)

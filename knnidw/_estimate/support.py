@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 import numpy as np
 
 from .. import _inputs
-from .._containers import numpy_time
+from .._containers import numpy_time, time_zone
 
 if TYPE_CHECKING:
     from collections.abc import Callable
@@ -83,7 +83,11 @@ class Region:
         count = int(inside.sum())
         if count == 0:
             return inside
-        answers = np.asarray(self.contains(points[inside]))
+        try:
+            answers = np.asarray(self.contains(points[inside]))
+        except (TypeError, ValueError) as error:
+            error.add_note("A Region's contains gets one (m, d) array, and returns m booleans.")
+            raise
         if answers.shape not in ((count,), (count, 1)) or not np.isin(answers, (0, 1)).all():
             raise ValueError(
                 f"the Region's contains must return one boolean for each point, but for {count} "
@@ -123,9 +127,48 @@ def stated_support(support: Any, origins: list[Any]) -> Support:
         if not low < high:
             raise ValueError(
                 "support must be (lower, upper) with lower below upper in each column, "
-                f"but it is {support!r}"
+                f"but it is {support!r}. A box is ([low_0, low_1, ...], [high_0, high_1, ...])."
             )
     return lower, upper
+
+
+def require_same_clock(x: Any, support: Any, origins: list[Any]) -> None:
+    """Times with a zone are compared in UTC, where a time without one has no sure place."""
+    zone = time_zone(x)
+    for side in support:
+        for bound, origin in zip(
+            np.broadcast_to(np.array(side, object), len(origins)), origins, strict=True
+        ):
+            if bound is None or isinstance(bound, float) or not isinstance(origin, np.datetime64):
+                continue
+            if zone is None and time_zone(bound):
+                raise ValueError(
+                    f"support has the bound {bound}, with a time zone, but x has none. "
+                    "Give a zone to both or to neither."
+                )
+            if zone is not None and str(zone) != "UTC" and not time_zone(bound):
+                raise ValueError(
+                    f"x is in the time zone {zone}, but the bound {bound} of support has none. "
+                    f"Give it one, as in pandas.Timestamp({str(bound)!r}, tz={str(zone)!r})."
+                )
+
+
+def refuse_bounds_by_column(points: Floats, support: Support) -> None:
+    """In the plane, a (low, high) for each column can pass for (lower, upper). The data tell."""
+    if isinstance(support, Region) or support[0][1] == support[1][0]:
+        return
+    lows, highs = np.transpose(support)
+    if not (np.isfinite(support).all() and ((lows <= points[0]) & (points[0] <= highs)).all()):
+        return
+    for column, low, high in zip(points.T, lows, highs, strict=True):
+        margin = 0.1 * (high - low)
+        if not (low <= column.min() <= low + margin and high - margin <= column.max() <= high):
+            return
+    raise ValueError(
+        "support seems to hold a (low, high) for each column, as x fills that box. It must be "
+        f"(lower, upper), each with a bound for each column: ({lows.tolist()}, {highs.tolist()}). "
+        "If you did mean the smaller box, pass only the rows inside it."
+    )
 
 
 def shown(value: float, origin: Any) -> Any:

@@ -55,6 +55,7 @@ cdef struct Team:
     Task task
     void* job
     size_t task_count
+    size_t workers
     PyThread_type_lock finished  # held until the last helper leaves
     PyThread_type_lock guard  # of the fields below
     size_t next_task
@@ -85,12 +86,14 @@ cdef size_t count_under_guard(Team* team, size_t* counter, int step) noexcept no
 
 cdef bint work(Team* team, size_t worker) noexcept nogil:
     """Runs tasks until none is left, and tells whether this member was the last to leave."""
-    cdef size_t index
-    while not stopped(team.host, worker):
-        index = count_under_guard(team, &team.next_task, 1)
-        if index >= team.task_count:
-            break
-        team.task(team.job, index, worker)
+    cdef size_t first = 0, batch, index
+    while first < team.task_count and team.host.status == OK:
+        # Large batches at first, as the guard is slow; single tasks at last, to end together.
+        batch = 1 + (team.task_count - first) // (8 * team.workers)
+        first = count_under_guard(team, &team.next_task, <int>batch)
+        for index in range(first, min(first + batch, team.task_count)):
+            if not stopped(team.host, worker):
+                team.task(team.job, index, worker)
     return count_under_guard(team, &team.members, -1) == 1
 
 
@@ -103,7 +106,7 @@ cdef void help_team(void* argument) noexcept nogil:
 cdef void share_tasks(
     Host* host, Task task, void* job, size_t count, size_t workers
 ) noexcept nogil:
-    cdef Team team = Team(host, task, job, count, NULL, NULL, 0, 1, workers)
+    cdef Team team = Team(host, task, job, count, workers, NULL, NULL, 0, 1, workers)
     with gil:
         team.finished = PyThread_allocate_lock()
         team.guard = PyThread_allocate_lock()

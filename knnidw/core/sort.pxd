@@ -82,7 +82,7 @@ cdef inline void sort_by_buckets(
         copy_pairs(source, count, target)
         return
 
-    cdef size_t workers = workers_for(host, 1.5 * count)
+    cdef size_t workers = workers_for(host, 2.0 * count)
     cdef size_t chunks = workers * ceil_div(count, workers * MAX_CHUNK)
     cdef size_t buckets = min(count // BUCKET_SIZE, <size_t>MAX_BUCKETS)
     cdef Dealing dealing = Dealing(

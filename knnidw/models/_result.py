@@ -79,8 +79,8 @@ class Table:
 
     def conf_int(self, level: float = 0.95) -> Any:
         """A row of two bounds for each parameter."""
-        if not 0 < level < 1:
-            raise ValueError(f"level must be between 0 and 1, such as 0.95, but it is {level}")
+        if not 0.5 <= level < 1:  # below that, it is surely a significance level
+            raise ValueError(f"level is the coverage, from 0.5 to 1, such as 0.95; it is {level}")
         margins = np.outer(self._errors, [-1, 1]) * NormalDist().inv_cdf(0.5 + level / 2)
         return self._labelled(self._values[:, None] + margins, ["lower", "upper"])
 

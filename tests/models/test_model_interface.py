@@ -109,7 +109,8 @@ def test_faults_of_single_models(sample, frame):
     calls = {
         "too few rows": lambda: fit_frame(frame[:12]),
         "exactly identified": lambda: fit_frame(frame).overidentification(),
-        "between 0 and 1": lambda: fit_frame(frame).conf_int(95),
+        "it is 95": lambda: fit_frame(frame).conf_int(95),
+        "level is the coverage": lambda: fit_frame(frame).conf_int(0.05),
         "binary_choice only": lambda: models.ordered_choice(frame.y, frame.v).marginal_effects(),
         "past the limit": lambda: models.ordered_choice(s.index, s.v),
         "low <= high": lambda: models.latent_index(s.index, s.v, s.x, within=(1, 0)),

@@ -1,0 +1,34 @@
+"""Bounds that could be misread are refused."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from knnidw import Region, average, estimate
+
+HOURS = pd.date_range("2024-01-09", periods=72, freq="h")
+DAYTIME = "2024-01-10 06:00", "2024-01-10 18:00"
+
+
+@pytest.mark.parametrize("form", [pd.Index, pd.Series, pd.DataFrame, list])
+def test_times_with_a_zone_need_bounds_with_one(form):
+    y, x = HOURS.hour.to_numpy(), form(HOURS.tz_localize("Asia/Tokyo"))
+    aware = [pd.Timestamp(bound, tz="Asia/Tokyo") for bound in DAYTIME]
+    assert average(y, x, support=aware).value == pytest.approx(12)
+    with pytest.raises(ValueError, match="time zone Asia/Tokyo"):
+        average(y, x, support=DAYTIME)
+    with pytest.raises(ValueError, match="x has none"):
+        average(y, form(HOURS), support=aware)
+    assert average(y, form(HOURS.tz_localize("UTC")), support=DAYTIME).value == pytest.approx(12)
+
+
+def test_a_range_for_each_column_is_not_taken_for_a_smaller_box():
+    x = np.random.default_rng(0).uniform([0, 2], [5, 10], (2000, 2))
+    with pytest.raises(ValueError, match=r"\(\[0.0, 2.0\], \[5.0, 10.0\]\)"):
+        estimate(np.ones(2000), x, support=[(0, 5), (2, 10)])
+    assert estimate(np.ones(2000), x, support=([0, 5], [3, 10])).value == pytest.approx(15)
+
+
+def test_a_region_explains_how_contains_is_called():
+    with pytest.raises(TypeError, match=r"one \(m, d\) array"):
+        _ = Region(lambda a, b: a < b, [0, 0], [1, 1]).size
