@@ -22,7 +22,9 @@ class IntervalsFit(ScalarFit):
     ) -> None:
         _inputs.require_finite(x, "x")
         self._given = x.reshape(-1, 1).copy()
-        self._limits = _interval_ends(region)
+        if region._interval_ends is None:
+            region._interval_ends = _interval_ends(region)
+        self._limits = region._interval_ends
         lengths = np.diff(self._limits)
         lengths[1::2] = 0
         self._joined_limits = np.r_[0, np.cumsum(lengths)]

@@ -61,6 +61,7 @@ class Region:
                 f"but got {self.lower.tolist()} and {self.upper.tolist()}"
             )
         self._survey: Survey | None = None
+        self._interval_ends: Floats | None = None  # on the line
 
     def __repr__(self) -> str:
         return f"Region({self.contains!r}, {self.lower.tolist()}, {self.upper.tolist()})"
