@@ -106,7 +106,7 @@ def speed(_):
         return min(timeit.repeat(call, timer=time.process_time, number=1, repeat=7))
 
     table("n", "V", "ns a row", "Times `theta_knn`", "Bytes a row")
-    for n in 10**5, 10**6:
+    for n in 10**5, 3 * 10**5, 10**6:
         rng = generator(n)
         x, d, z, e = designs.covariates(rng, n)
         exog, smooth = np.column_stack([x, rng.standard_normal(n)]), rng.logistic(0, 2, n)
@@ -119,8 +119,7 @@ def speed(_):
             peak = tracemalloc.get_traced_memory()[1]
             tracemalloc.stop()
             row(f"{n:,}", name, f"{took / n * 1e9:.0f}", f"{took / base:.0f}", f"{peak / n:.0f}")
-            if (n, name) == (10**6, "continuous"):
-                yield took <= 40 * base
+            yield took <= 40 * base
 
 
 if __name__ == "__main__":

@@ -1,6 +1,15 @@
-# The matrix products behind the models. A table has shape (variables, rows).
+# The passes behind the models. A table has shape (variables, rows).
 
-from .core.tables cimport Table, add_cross, add_product, add_quadratic
+from .core.tables cimport (
+    Table,
+    add_by_group,
+    add_cross,
+    add_product,
+    add_quadratic,
+    find_ranks,
+    find_scores,
+    to_integers,
+)
 
 
 cdef Table table_of(object array, size_t variables, size_t rows) except *:
@@ -9,7 +18,7 @@ cdef Table table_of(object array, size_t variables, size_t rows) except *:
         cnp.PyArray_CheckExact(array)
         and cnp.PyArray_TYPE(<cnp.ndarray>array) == cnp.NPY_DOUBLE
         and (array.shape == (variables, rows) or (variables == 1 and array.shape == (rows,)))
-        and (rows == 1 or array.strides[array.ndim - 1] == 8)
+        and (rows <= 1 or array.strides[array.ndim - 1] == 8)
         and array.strides[0] >= 0
     ):
         raise TypeError(f"expected float64 of shape ({variables}, {rows}) with adjacent rows")
@@ -24,8 +33,9 @@ def cross(left, right, weights):
     cdef cnp.npy_intp[2] shape = [first.variables, second.variables]
     total = cnp.PyArray_ZEROS(2, shape, cnp.NPY_DOUBLE, 0)
     cdef double* sums = doubles(total)
+    cdef bint symmetric = left is right
     with nogil:
-        add_cross(first, second, factors, sums)
+        add_cross(first, second, factors, symmetric, sums)
     return total
 
 
@@ -52,3 +62,56 @@ def quadratic(matrix, table):
     with nogil:
         add_quadratic(coefficients, source, sums)
     return forms
+
+
+def ranks(marks, values):
+    """`np.searchsorted(marks, values)`, for ascending marks and no NaN."""
+    cdef cnp.npy_intp rows = len(values)
+    cdef Table ladder = table_of(marks, 1, len(marks)), queries = table_of(values, 1, rows)
+    found = cnp.PyArray_EMPTY(1, &rows, cnp.NPY_INTP, 0)
+    cdef Py_ssize_t* places = <Py_ssize_t*>cnp.PyArray_DATA(<cnp.ndarray>found)
+    with nogil:
+        find_ranks(ladder, queries, places)
+    return found
+
+
+def group_sums(table, cnp.ndarray groups not None, size_t count):
+    """The sum of each variable in each of `count` groups."""
+    if groups.ndim != 1 or groups.dtype != "intp" or not is_contiguous(groups):
+        raise TypeError("groups must be a contiguous intp vector")
+    cdef Table source = table_of(table, len(table), len(groups))
+    cdef cnp.npy_intp[2] shape = [source.variables, count]
+    total = cnp.PyArray_ZEROS(2, shape, cnp.NPY_DOUBLE, 0)
+    cdef Table sums = table_of(total, source.variables, count)
+    if not add_by_group(source, <Py_ssize_t*>cnp.PyArray_DATA(groups), sums):
+        raise ValueError(f"groups must be from 0 to below {count}")
+    return total
+
+
+def stage_scores(residual, spread, leverage, double typical, double clip):
+    """The first stage's scores for location and for spread, as a table."""
+    cdef size_t rows = len(residual)
+    cdef double* residuals = table_of(residual, 1, rows).values
+    cdef double* spreads = table_of(spread, 1, rows).values
+    cdef double* leverages = table_of(leverage, 1, rows).values
+    padded = new_doubles(2 * (rows + 7)).reshape(2, rows + 7)
+    cdef Table scores = table_of(padded, 2, rows + 7)
+    with nogil:
+        find_scores(residuals, spreads, leverages, rows, typical, clip, scores)
+    return padded[:, :rows]
+
+
+def sort_to(values, keys, rows):
+    """`sort` into the caller's memory. Returns the row numbers, which it keeps in `rows`."""
+    cdef size_t count = len(values)
+    cdef double* source = table_of(values, 1, count).values
+    cdef Pairs target = Pairs(table_of(keys, 1, count).values, table_of(rows, 1, count).values)
+    cdef Call call
+    cdef Host* host = begin(&call, 1)
+    with nogil:
+        if not all_finite(source, count):
+            fail(host, NOT_FINITE)
+        sort_into(host, source, NULL, count, target)
+    end(&call)
+    to_integers(target.values, count)
+    return rows.view("int64").astype("intp", copy=False)

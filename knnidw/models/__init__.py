@@ -22,9 +22,10 @@ assume_support
 from ._choice import binary_choice, ordered_choice
 from ._identification import IdentificationError
 from ._latent import latent_index
-from ._mean_threshold import ThresholdEstimate, mean_threshold
+from ._mean_threshold import mean_threshold
 from ._result import Fit, OveridentificationTest, Table
 from ._selection import selection
+from ._threshold_estimate import ThresholdEstimate
 from ._truncated import truncated_regression
 
 __all__ = [

@@ -1,6 +1,7 @@
 """Models of a threshold that V crosses: binary choice and ordered choice."""
 
 from functools import partial
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -14,7 +15,7 @@ from ._data import (
     read_yes_no,
     require_variation,
 )
-from ._design import Scale
+from ._design import Column, Scale
 from ._effects import average_marginal_effects
 from ._moments import Moments, Parameters, coefficients
 from ._passes import Array, cross, pieces
@@ -70,11 +71,11 @@ def ordered_choice(
 ) -> Fit:
     """Fit 1[y >= j] = 1[V + X'b + e >= cut j], for each value j of `y` but the lowest.
 
-    `y` holds numbers, of which only the order matters. `params` is the cuts, then the `exog` and
-    the `endog` columns. `knnidw.models` describes the arguments that all models share.
+    `y` holds ordered pandas categories, or numbers, of which only the order matters. `params` is
+    the cuts, then the `exog` and the `endog` columns. `knnidw.models` describes the arguments that
+    all models share.
     """
-    outcome = read_column(y, "y")
-    require_variation(outcome.values, "y")
+    outcome, labels = _read_ordered(y)
     categories = np.unique(outcome.values)[1:]
     if len(categories) >= MOST_CATEGORIES:
         raise ValueError(
@@ -85,14 +86,15 @@ def ordered_choice(
     data = prepare(read_special(special), rows, exog, endog, instruments, controls, density, k)
     way_out = "Merge that category with the next, use a special regressor with a wider range"
     thresholds, shares, lines = [], [], {}
-    for category in categories:
-        name, above = f"{outcome.name} >= {category:g}", 1.0 * (outcome.values >= category)
+    names = [f"{each:.16g}" if labels is None else str(labels[int(each)]) for each in categories]
+    for category, label in zip(categories, names, strict=True):
+        name, above = f"{outcome.name} >= {label}", 1.0 * (outcome.values >= category)
         thresholds.append(_checked(above, data, name, way_out, assume_support))
         shares.append(above.var())
         lines[name] = profile(data, data.density.own, above)
     # A cut that few rows cross says little about the slopes, so each counts by its variance.
     moments = _pooled_moments(thresholds, np.array(shares) / sum(shares), data)
-    parameters = _cuts_and_slopes(thresholds, categories, moments, data)
+    parameters = _cuts_and_slopes(thresholds, names, moments, data)
     return Fit(
         Report("Ordered choice", outcome.name, lines, assume_support), data, parameters, moments
     )
@@ -106,7 +108,7 @@ def index_scale(data: Data) -> Scale:
 def threshold_moments(threshold: Threshold, data: Data) -> Moments:
     own, z = data.density.own, data.design.instruments
     solution = two_stage(data.design, threshold.outcome)
-    influence = z * (threshold.residuals * own.weights)
+    influence = np.multiply(z, threshold.residuals * own.weights, out=data.design.room.take(len(z)))
     data.density.add_influence(influence, influence, own)
     for rows in pieces(len(own.weights)):
         fitted = threshold.outcome[rows] - solution.residuals[rows]
@@ -115,6 +117,20 @@ def threshold_moments(threshold: Threshold, data: Data) -> Moments:
     return Moments(
         solution, z @ solution.residuals, influence, threshold.allowances, _lost(data, solution)
     )
+
+
+def _read_ordered(y: Any) -> tuple[Column, list[Any] | None]:
+    """The outcome as numbers, and the label of each if they are the codes of ordered categories."""
+    labels = None
+    if getattr(getattr(y, "dtype", None), "ordered", False):
+        categorical = getattr(y, "cat", y)
+        labels, codes = list(categorical.categories), np.asarray(categorical.codes)
+        outcome = read_column(np.where(codes < 0, np.nan, codes), "y")
+        outcome = outcome._replace(name=str(getattr(y, "name", None) or "y"))
+    else:
+        outcome = read_column(y, "y")
+    require_variation(outcome.values, "y")
+    return outcome, labels
 
 
 def _checked(y: Array, data: Data, name: str, way_out: str, assume_support: bool) -> Threshold:
@@ -161,7 +177,7 @@ def _lost(data: Data, solution: Solution) -> Array:
 
 
 def _cuts_and_slopes(
-    thresholds: list[Threshold], categories: Array, moments: Moments, data: Data
+    thresholds: list[Threshold], labels: list[str], moments: Moments, data: Data
 ) -> Parameters:
     """Each cut is minus the intercept of its own T, given the common slopes."""
     solution, count = moments.solution, len(thresholds)
@@ -171,7 +187,7 @@ def _cuts_and_slopes(
     of_moments = np.tile(means @ solution.response - common.gradient[0], (count, 1))
     of_cuts = np.hstack([of_moments, -np.eye(count) / len(solution.residuals)])
     return Parameters(
-        [f"cut {category:g}" for category in categories] + common.names[1:],
+        [f"cut {label}" for label in labels] + common.names[1:],
         np.append(-common.values[0] - shifts * common.units[0], common.values[1:]),
         np.append(np.full(count, common.units[0]), common.units[1:]),
         np.vstack([of_cuts, np.pad(common.gradient[1:], [(0, 0), (0, count)])]),

@@ -72,7 +72,14 @@ def read_special(values: Any, argument: str = "special") -> Column:
 
 
 def read_bounds(bounds: Any, argument: str) -> tuple[float, float]:
-    values = _inputs.floats(bounds, argument)
+    """(low, high), where None is no bound."""
+    ends = bounds
+    if isinstance(bounds, tuple | list) and len(bounds) == 2:
+        ends = [
+            -np.inf if bounds[0] is None else bounds[0],
+            np.inf if bounds[1] is None else bounds[1],
+        ]
+    values = _inputs.floats(ends, argument)
     if values.shape != (2,) or not values[0] <= values[1]:
         raise ValueError(f"{argument} must be (low, high) with low <= high, but it is {bounds!r}")
     return float(values[0]), float(values[1])
@@ -111,8 +118,9 @@ def prepare(
     _inputs.require_same_rows(**arguments)
     n = len(special.values)
     design = build_design(n, *columns)
-    if k is not None and not 4 <= _inputs.neighbour_count(k, n) <= n // 4:
+    if isinstance(k, int | np.integer) and not 4 <= k <= n // 4:
         raise ValueError(f"k must be from 4 to {n // 4}, a quarter of the rows, but it is {k}")
+    k = None if k is None else _inputs.neighbour_count(k, n)
     scale = Scale.of(special.values, special.origin)
     scale.apply(special.values, out=design.table[0])
     fitted = fit_density(design, k)

@@ -5,10 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ._passes import Array, accumulate, cross, pieces
+from ._passes import Array, Room, accumulate, cross, pieces
 
 # A column counts as a combination of others when they leave less than this share of its variance.
 COLLINEAR = 1e-12
+ROUNDING = 1e-15  # relative; a column that varies by less is constant, as 0.1 + 0.2 is 0.3
+# Besides S and the moments: V, ones, leverage, six for the density and three for T.
+OTHER_VARIABLES = 12
 
 
 class Column(NamedTuple):
@@ -91,6 +94,7 @@ class Design:
     names: list[str]  # exog, instruments, endog, controls
     regressors: list[int]  # the places of exog and endog in `names`
     endogenous: int
+    room: Room
     rotation: Array  # from a one and the scaled columns to the first rows of the basis
     terms: tuple[tuple[Term, Array], ...] = ()  # its other rows, and what makes each orthonormal
 
@@ -108,7 +112,9 @@ class Design:
 
     def express(self, columns: list[Column], n: int) -> Array:
         """Another sample of the same columns, in this basis."""
-        basis: Array = self.rotation @ _stack(columns, self.scales, n)[1:]
+        basis: Array = (
+            self.rotation @ _stack(columns, self.scales, np.empty((2 + len(columns), n)))[1:]
+        )
         for term, coefficients in self.terms:
             basis = np.vstack([basis, term.of(basis)])
             basis[-1] = coefficients @ basis
@@ -157,15 +163,17 @@ def build_design(
         )
     scales = [Scale.of(column.values, column.origin) for column in columns]
     for name, scale in zip(names, scales, strict=True):
-        if scale.unit == 0:
+        if scale.unit <= ROUNDING * abs(scale.centre):
             raise ValueError(
                 f"rank failure: {name!r} is constant, so it is collinear with the intercept, "
                 "which is added for you. Drop that column."
             )
-    table = _stack(columns, scales, n)
-    gram = cross(table[1:], table[1:], table[1]) / n
-    rotation, redundant = orthonormalise(gram)
     moments = 1 + len(exog) + len(instruments)
+    room = Room(len(columns) + moments + OTHER_VARIABLES, n)
+    table = _stack(columns, scales, room.take(2 + len(columns)))
+    scaled = table[1:]
+    gram = cross(scaled, scaled, table[1]) / n
+    rotation, redundant = orthonormalise(gram)
     regressors = [*range(len(exog)), *range(moments - 1, moments - 1 + len(endog))]
     places = [0, *(j + 1 for j in regressors)]
     # An endog column may be a combination of instruments, but not of other regressors.
@@ -177,7 +185,7 @@ def build_design(
             "columns before it. Drop it; exog columns are instruments already, and a full set "
             "of dummies must leave one out."
         )
-    leverage, size = np.empty(n), len(rotation)
+    leverage, size = room.take(1)[0], len(rotation)
     for rows in pieces(n):
         part = np.zeros((size, len(leverage[rows])))
         accumulate(part, rotation, table[1:, rows], table[1, rows])
@@ -193,15 +201,15 @@ def build_design(
         names,
         regressors,
         len(endog),
+        room,
         rotation,
     )
 
 
-def _stack(columns: list[Column], scales: list[Scale], n: int) -> Array:
-    """A spare row, a row of ones, and the scaled columns."""
-    stacked = np.empty((2 + len(columns), n))
+def _stack(columns: list[Column], scales: list[Scale], stacked: Array) -> Array:
+    """Fills `stacked` with a spare row, a row of ones, and the scaled columns."""
     stacked[1] = 1.0
-    for rows in pieces(n):
+    for rows in pieces(stacked.shape[1]):
         for target, column, scale in zip(stacked[2:], columns, scales, strict=True):
             scale.counted_from(column.origin).apply(column.values[rows], out=target[rows])
     return stacked

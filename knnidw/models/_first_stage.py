@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from .._dispatch import native
 from ._design import COLLINEAR, Design
 from ._passes import Array, cross, newton, pieces
 
@@ -19,9 +20,9 @@ class FirstStage:
     params: Array  # g, then the coefficients of log s
     inverse: Array  # turns a sum of scores into an error in `params`
 
-    def standardise(self, special: Array, basis: Array) -> tuple[Array, Array]:
-        """U and s at each row."""
-        residual, spread = np.empty((2, len(special)))
+    def standardise(self, special: Array, basis: Array, out: Array) -> tuple[Array, Array]:
+        """U and s at each row, as the two variables of `out`."""
+        residual, spread = out
         for rows in pieces(len(special)):
             residual[rows], spread[rows] = _standardise(self.params, special[rows], basis[:, rows])
         return residual, spread
@@ -55,13 +56,13 @@ def fit_first_stage(special: Array, design: Design) -> FirstStage:
     return FirstStage(*newton(equations, start, special, basis, design.leverage))
 
 
-def scores(residual: Array, spread: Array, leverage: Array, params: Array) -> tuple[Array, Array]:
-    """Each row's two scores, short of the factor S."""
-    # Fitting takes a share `leverage` of a row's variance. Putting it back keeps s above zero
-    # where a dummy marks a single row.
-    typical = np.exp(params[len(params) // 2])
-    size = np.sqrt(residual**2 + leverage * (typical / spread) ** 2)
-    return residual.clip(-CLIP, CLIP) / spread, np.minimum(size, CLIP) - 1
+def scores(residual: Array, spread: Array, leverage: Array, params: Array) -> Array:
+    """Each row's two scores, short of the factor S: U/s and |U| - 1, with U clipped.
+
+    Fitting takes a share `leverage` of a row's variance, so |U| is the root of
+    U^2 + leverage (typical s / s)^2. That keeps s above zero where a dummy marks a single row.
+    """
+    return native.stage_scores(residual, spread, leverage, np.exp(params[len(params) // 2]), CLIP)
 
 
 def _standardise(params: Array, special: Array, basis: Array) -> tuple[Array, Array]:

@@ -11,7 +11,7 @@ import numpy as np
 from ._curve import Curve, probability
 from ._data import Data
 from ._design import Design
-from ._passes import Array, Mask, cross
+from ._passes import Array, Mask, cross, pieces
 from ._weights import Density, Points
 
 MOST_IN_GAP = 0.6  # of the thresholds in one wide gap: past it, their place is a guess
@@ -26,9 +26,7 @@ class IdentificationError(ValueError):
 
 def outer_rows(density: Density, points: Points, side: int, size: int) -> Mask:
     """The points among or beyond the density's `size` outermost rows. Ties go together."""
-    place = size - 1 if side == LOW else -size
-    tied = density.levels is not None
-    start = (np.partition(density.own.residual, place) if tied else density.ordered)[place]
+    start = density.ranked[size - 1 if side == LOW else -size]
     return np.asarray(points.residual <= start if side == LOW else points.residual >= start)
 
 
@@ -38,27 +36,35 @@ def gap_allowances(curve: Curve, data: Data) -> list[Array]:
     Their mean place in it is taken as uniform, both overall and as a tilt along the index. That is
     damped by how little a Laplace density with their standard deviation varies over the gap.
     """
-    density, z = data.density, data.design.instruments
-    sd = np.sqrt(1 + curve.params[2:] @ curve.params[2:]) / curve.steepness
+    density, z, n = data.density, data.design.instruments, len(data.special.values)
+    # The basis is orthonormal, so these are the mean and standard deviation of the index.
+    mean, spread = curve.params[1], np.linalg.norm(curve.params[2:])
+    sd = np.sqrt(1 + spread**2) / curve.steepness
+    farthest = spread * np.sqrt(n * data.design.leverage.max())
     allowances = []
     for low, high in _gaps(density, sd):
-        index = curve.params[1:] @ density.own.basis
-        below, above = (probability(curve.steepness * edge + index) for edge in (low, high))
-        length, share = high - low, np.mean(above - below)
-        if share > MOST_IN_GAP and np.mean(length) > 2 * sd:
+        extremes = curve.steepness * np.array([np.min(low), np.max(high)]) + mean
+        if np.ptp(probability(extremes + farthest * np.array([-1, 1]))) == 0:
+            continue  # the curve is flat there for every row
+        width, share, overall, tilted = np.mean(high - low), 0.0, *np.zeros((2, len(z)))
+        for rows in pieces(n):
+            index = curve.params[1:] @ density.own.basis[:, rows]
+            start, stop = (edge[rows] if np.ndim(edge) else edge for edge in (low, high))
+            inside = probability(curve.steepness * stop + index)
+            inside -= probability(curve.steepness * start + index)
+            share += inside.sum() / n
+            length = stop - start
+            doubt = inside * (length / (1 + 2 * (np.pi * sd / length) ** 2) / np.sqrt(12))
+            overall += z[:, rows] @ doubt
+            tilted += z[:, rows] @ (doubt * (index - mean)) / (spread or np.inf)
+        if share > MOST_IN_GAP and width > 2 * sd:
             raise IdentificationError(
-                f"the special regressor has a gap {np.mean(length) * data.scale.unit:.3g} wide, "
+                f"the special regressor has a gap {width * data.scale.unit:.3g} wide, "
                 f"with next to no rows in it, and the outcome changes inside it for {share:.0%} of "
                 f"rows. Use a special regressor with values there, {ASSUME}."
             )
-        doubt = (above - below) * length / (1 + 2 * (np.pi * sd / length) ** 2) / np.sqrt(12)
-        allowances += [z @ doubt, z @ (doubt * _tilt(index))]
+        allowances += [overall, tilted]
     return allowances
-
-
-def _tilt(index: Array) -> Array:
-    """The index in its own standard deviations, or zero if it is constant."""
-    return (index - index.mean()) / index.std() if np.ptp(index) > 0 else np.zeros_like(index)
 
 
 def _gaps(density: Density, least: float) -> Iterator[tuple[Array, Array]]:
@@ -77,14 +83,18 @@ def _gaps(density: Density, least: float) -> Iterator[tuple[Array, Array]]:
 
 
 def require_each_direction(
-    design: Design, beyond: Mask, weights: Array, what: str, limit: float
+    design: Design, beyond: Mask, weights: Array | None, what: str, limit: float
 ) -> None:
     """Refuse if a share `limit` of some covariate's variation is in rows out of V's reach."""
     if not beyond.any():
         return
-    z = design.instruments
-    root = np.linalg.inv(np.linalg.cholesky(cross(z, z, weights)))
-    shares, directions = np.linalg.eigh(root @ cross(z, z, weights * beyond) @ root.T)
+    z, q = design.instruments, design.moments
+    if weights is None:
+        gram, part = design.gram[:q, :q], cross(z, z, beyond.astype(float))
+    else:
+        gram, part = cross(z, z, weights), cross(z, z, weights * beyond)
+    root = np.linalg.inv(np.linalg.cholesky(gram))
+    shares, directions = np.linalg.eigh(root @ part @ root.T)
     if shares[-1] > limit and design.moments > 1:
         name = design.closest_column(directions[:, -1] @ root)
         raise IdentificationError(

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ._passes import Array, Rows
+from ._passes import Array, Rows, pieces, ranks
 
 GOLDEN = (5**0.5 - 1) / 2
 
@@ -16,10 +16,11 @@ class Levels:
     edges: Array  # level j's cell runs from edges[j] to edges[j + 1]
 
     def of(self, special: Array) -> Rows:
-        return np.searchsorted(self.edges[1:-1], special)
+        return ranks(self.edges[1:-1], special)
 
-    def cells(self, level: Rows, special: Array, spread: Array) -> tuple[Array, Array]:
+    def cells(self, special: Array, spread: Array) -> tuple[Array, Array]:
         """How far each row's cell extends below and above it, in units of `spread`."""
+        level = self.of(special)
         return (special - self.edges[level]) / spread, (self.edges[1:][level] - special) / spread
 
     @property
@@ -30,18 +31,21 @@ class Levels:
         narrow, wide = np.diff(self.edges)[order[places]]
         return bool(wide < 1.5 * narrow)
 
-    def spread_out(self, level: Rows, residual: Array) -> Array:
-        """Each V moved to a place in its cell, so that ties fill the cell evenly.
+    def spread_out(self, special: Array, out: Array) -> None:
+        """Moves each V to a place in its cell, so that ties fill the cell evenly.
 
-        Places follow the golden-ratio sequence in order of the residual. So any run of similar
-        rows fills the cell evenly too, and the set of places does not depend on row order.
+        Places follow the golden-ratio sequence, and rows come in order of the residual. So any run
+        of similar rows fills the cell evenly too, and the places do not depend on the user's order.
         """
-        order = np.argsort(residual)
-        small = level.astype(np.min_scalar_type(len(self.values)))  # which NumPy sorts by radix
-        order = order[np.argsort(small[order], kind="stable")]
-        share = np.arange(len(order)) * GOLDEN
-        share[order] = share - np.floor(share)
-        return np.asarray(self.edges[level] + share * np.diff(self.edges)[level])
+        level = np.empty(len(special), np.min_scalar_type(len(self.values)))  # sorts by radix
+        for part in pieces(len(level)):
+            level[part] = self.of(special[part])
+        order, widths = np.argsort(level, kind="stable"), np.diff(self.edges)
+        for part in pieces(len(order)):
+            rows = order[part]
+            share = np.arange(part.start, part.start + len(rows), dtype=float) * GOLDEN
+            cell = level.take(rows).astype(np.intp)
+            out[rows] = self.edges[cell] + (share - np.floor(share)) * widths[cell]
 
 
 def find_levels(ordered: Array, run: int) -> Levels | None:
@@ -49,18 +53,14 @@ def find_levels(ordered: Array, run: int) -> Levels | None:
 
     A tight cluster, such as a price with rounding error on it, counts as one level.
     """
-    steps = np.diff(ordered)
-    spans = ordered[run:] - ordered[:-run]
-    # A break is a step longer than the `run` steps before it, and than the `run` steps after it.
-    inner = steps[run:-run]
-    breaks = np.flatnonzero((inner > spans[: -run - 1]) & (inner > spans[run + 1 :])) + run
+    breaks, tied = _breaks(ordered, run)
     first, last = np.append(0, breaks + 1), np.append(breaks, len(ordered) - 1)
-    gaps = np.concatenate([[np.inf], steps[breaks], [np.inf]])
+    gaps = np.concatenate([[np.inf], ordered[breaks + 1] - ordered[breaks], [np.inf]])
     tight = 2 * (ordered[last] - ordered[first]) < np.minimum(gaps[:-1], gaps[1:])
     tight &= len(breaks) > 0
-    if not tight.any() and spans.min() > 0:
+    if not tight.any() and not tied:
         return None
-    new = steps > 0
+    new = ordered[1:] > ordered[:-1]
     for start, stop in zip(first[tight], last[tight], strict=True):
         new[start:stop] = False
     starts = np.append(0, np.flatnonzero(new) + 1)
@@ -68,3 +68,15 @@ def find_levels(ordered: Array, run: int) -> Levels | None:
     values = ordered[starts + counts // 2]
     between = (ordered[starts[1:] - 1] + ordered[starts[1:]]) / 2
     return Levels(values, counts, np.concatenate([values[:1], between, values[-1:]]))
+
+
+def _breaks(ordered: Array, run: int) -> tuple[Rows, bool]:
+    """The steps longer than both the `run` steps before and those after, and if any run is tied."""
+    breaks, tied = [], False
+    for rows in pieces(len(ordered) - run):
+        part = ordered[rows.start : rows.stop + 2 * run + 1]
+        steps, spans = np.diff(part)[run:-run], part[run:] - part[:-run]
+        longer = (steps > spans[: -run - 1]) & (steps > spans[run + 1 :])
+        breaks.append(np.flatnonzero(longer) + rows.start + run)
+        tied |= spans.min() == 0
+    return np.concatenate(breaks), tied

@@ -13,29 +13,9 @@ from ._identification import HIGH
 from ._moments import coefficients
 from ._passes import Array
 from ._profile import Profile, profile
-from ._result import Fit, Report
+from ._result import Report
+from ._threshold_estimate import ThresholdEstimate
 from ._thresholds import Threshold, Wording, check_range, examine_ends, transform
-
-
-class ThresholdEstimate(Fit):
-    """A `Fit` with one parameter, which also reads like the result of `knnidw.estimate`.
-
-    `weights` holds the length of the line of offers that each row's answer stands for.
-    """
-
-    weights: Array
-
-    @property
-    def value(self) -> float:
-        return float(self._values[0])
-
-    @property
-    def standard_error(self) -> float:
-        return float(self._errors[0])
-
-    def confidence_interval(self, confidence_level: float = 0.95) -> tuple[float, float]:
-        low, high = np.ravel(self.conf_int(confidence_level)).tolist()
-        return low, high
 
 
 def mean_threshold(
@@ -59,7 +39,8 @@ def mean_threshold(
     known = read_density(density, offers) if callable(density) else density
     rows = {"accepted": accepted, "offer": offer}
     data = prepare(Column(offers.name, -offers.values, -offers.origin), rows, density=known, k=k)
-    _require_within(y, offers.values + float(offers.origin), *bounds)
+    places = offers.values + float(offers.origin)
+    _require_within(y, places, *bounds)
     wording = Wording(
         answers.name,
         "minus the offer",
@@ -85,9 +66,8 @@ def mean_threshold(
     line = profile(data, data.density.own, y)
     lines = {answers.name: Profile(-line.residual, line.share)}
     report = Report("Mean threshold", answers.name, lines, assume_support)
-    result = ThresholdEstimate(report, data, parameters._replace(names=["mean"]), moments)
-    result.weights = data.density.own.weights * data.scale.unit / len(y)
-    return result
+    parameters = parameters._replace(names=["mean"])
+    return ThresholdEstimate(report, data, parameters, moments, y, places, bounds)
 
 
 def _require_within(y: Array, offers: Array, lower: float, upper: float) -> None:

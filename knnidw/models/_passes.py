@@ -16,6 +16,7 @@ Parts = list[list[Array]]
 
 # A table has shape (variables, rows). These three are its products with small matrices.
 cross, accumulate, quadratic = native.cross, native.accumulate, native.quadratic
+ranks, group_sums, sort_to = native.ranks, native.group_sums, native.sort_to
 
 PIECE = 16384
 SMALL = 32768  # rows, up to which equations are solved to the last digits
@@ -24,6 +25,28 @@ MOST_STEPS = 100
 
 def pieces(n: int) -> Iterator[slice]:
     return (slice(start, start + PIECE) for start in range(0, n, PIECE))
+
+
+class Room:
+    """One block of memory, from which a fit takes its tables.
+
+    An allocator keeps a large freed block for the next call, but hands many smaller ones back to
+    the system, and faulting their pages in again would take a third of a fit's time.
+    """
+
+    def __init__(self, variables: int, n: int) -> None:
+        self._free = np.empty((variables, n))
+
+    def borrow(self, variables: int) -> Array:
+        """An unfilled table that lasts until the next call; a new one if the block has run out."""
+        if variables > len(self._free):
+            return np.empty((variables, self._free.shape[1]))
+        return self._free[:variables]
+
+    def take(self, variables: int) -> Array:
+        """An unfilled table to keep."""
+        taken, self._free = self.borrow(variables), self._free[variables:]
+        return taken
 
 
 def invert(matrix: Array) -> Array:

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from ._data import Data
-from ._passes import Array
+from ._passes import Array, group_sums
 from ._weights import Points
 
 if TYPE_CHECKING:
@@ -27,8 +27,10 @@ def profile(data: Data, points: Points, outcome: Array) -> Profile:
     groups = np.arccos(np.linspace(1, -1, blocks)) / np.pi * (MOST_POINTS - 1)
     groups = groups.round().astype(np.intp)
     rows = np.bincount(groups, density.counts)
-    residual = np.bincount(groups, np.bincount(density.own.block, density.own.residual, blocks))
-    total = np.bincount(groups, np.bincount(points.block, outcome, blocks))
+    residual, total = (
+        np.bincount(groups, group_sums(np.asarray(values, float)[None], block, blocks)[0])
+        for values, block in ((density.own.residual, density.own.block), (outcome, points.block))
+    )
     filled = rows > 0
     unit = density.own.spread.mean() * data.scale.unit
     return Profile(residual[filled] / rows[filled] * unit, total[filled] / rows[filled])

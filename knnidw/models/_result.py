@@ -8,7 +8,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
+from .._errors import OutOfRangeError
 from ._data import Data
+from ._design import ROUNDING
 from ._moments import Moments, Parameters
 from ._passes import Array
 from ._profile import Profile, draw
@@ -18,7 +20,6 @@ from ._two_stage import hansen
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-ROUNDING = 1e-15
 WEAK = 10.0  # the usual rule of thumb for a first-stage F
 
 
@@ -67,7 +68,9 @@ class Table:
 
     @property
     def cov(self) -> Any:
-        return self._labelled(self._scaled_cov * np.outer(self._units, self._units), self.names)
+        if not 1e-154 < self._errors.min() <= self._errors.max() < 1e154:
+            raise OutOfRangeError("a float64 cannot hold the variances: rescale the columns")
+        return self._labelled(self._scaled_cov * self._units[:, None] * self._units, self.names)
 
     @property
     def tstats(self) -> Any:

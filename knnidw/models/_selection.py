@@ -20,7 +20,7 @@ from ._identification import (
     IdentificationError,
 )
 from ._moments import Moments, coefficients
-from ._passes import Array, Rows
+from ._passes import Array, Mask, Rows
 from ._profile import profile
 from ._result import Fit, Report
 from ._window import Window, plain_moments, window_moments
@@ -50,6 +50,9 @@ def selection(
     inside = read_yes_no(selected, "selected").values == 1
     rows = {"y": y, "special": special, "selected": selected}
     covariates = exog, endog, instruments, controls
+    _require_seen_everywhere(
+        inside, exog=exog, endog=endog, instruments=instruments, controls=controls
+    )
     data = prepare(read_special(special), rows, *covariates, density, k, curved=True)
     values = np.where(inside, outcome.values, outcome.values[inside.argmax()])
     _inputs.require_finite(np.where(inside, values, 0.0), "y, where selected,")
@@ -70,6 +73,21 @@ def selection(
     parameters = coefficients(data.design, moments.solution, scale)
     report = Report("Selection", outcome.name, lines, assume_support, ends, note)
     return Fit(report, data, parameters, moments)
+
+
+def _require_seen_everywhere(inside: Mask, **covariates: ArrayLike | None) -> None:
+    """The usual advice for missing values, to fill or remove them, would bias the weights."""
+    for name, values in covariates.items():
+        if values is None or len(table := _inputs.floats(values, name)) != len(inside):
+            continue
+        unseen = np.isnan(table).reshape(len(inside), -1).any(axis=1) & ~inside
+        if unseen.any():
+            raise ValueError(
+                f"{name} is missing in {unseen.sum()} row(s) that are not selected, first in row "
+                f"{unseen.argmax()}. Only y may be: the density of special needs the covariates of "
+                "all rows, and filling them in would bias it. Use columns that are seen whether or "
+                "not a row is selected."
+            )
 
 
 def _one_sided_moments(

@@ -72,7 +72,7 @@ def transform(y: Array, data: Data, wording: Wording) -> Threshold:
             f"{_end_figures(y, data, wording)}. Its range is too thin to identify the "
             f"model, or it runs the other way. {wording.if_reversed}"
         )
-    outcome, index, residuals = np.empty((3, len(y)))
+    outcome, index, residuals = data.design.room.take(3)
     drift = np.zeros((data.design.moments, len(curve.params)))
     for rows in pieces(len(y)):
         x, z = data.design.table[:, rows], data.design.instruments[:, rows]
@@ -107,7 +107,7 @@ def check_range(
         beyond = np.logical_or.reduce([end.beyond for end in ends])
         # The limit is lenient, as the allowance grows with each row's distance beyond the end.
         what = f"it cannot change {wording.outcome}"
-        require_each_direction(data.design, beyond, data.design.basis[0], what, 0.8)
+        require_each_direction(data.design, beyond, None, what, 0.8)
     threshold.allowances += [end.allowance for end in ends]
     threshold.allowances += gap_allowances(threshold.curve, data)
 

@@ -73,10 +73,10 @@ def truncated_regression(
     _inputs.require_same_rows(**arguments, density=density if hasattr(density, "iloc") else None)
     n = len(outcome.values)
     build_design(n, exogenous, endogenous, excluded, [])  # so that errors count the user's columns
-    data, others = _read_population(population, exogenous, excluded, k)
+    data, others = _read_population(population, own_special, exogenous, excluded, k)
     given = exogenous + excluded
     shared = _shared_rows([own_special, *given], others)
-    cut_off = outcome.values.min() < 0.1 * outcome.values.std()
+    cut_off = _reaches_zero(outcome.values)
     if shared is not None and len(others[0].values) == n and cut_off:
         raise ValueError(
             "population holds just the rows of the truncated sample, whose density would bias the "
@@ -117,8 +117,13 @@ def truncated_regression(
     return Fit(report, data, parameters, moments)
 
 
+def _reaches_zero(y: Array) -> bool:
+    shares = y / y.max()  # whose squares a float64 holds
+    return bool(shares.min() < 0.1 * shares.std())
+
+
 def _read_population(
-    population: Any, exog: list[Column], instruments: list[Column], k: int | None
+    population: Any, special: Column, exog: list[Column], instruments: list[Column], k: int | None
 ) -> tuple[Data, list[Column]]:
     """The population's first stage, and its columns with V first."""
     if not isinstance(population, tuple | list) or len(population) != 3:
@@ -129,13 +134,20 @@ def _read_population(
     columns = [read_special(parts["special"], "population's special")]
     for name, own in ("exog", exog), ("instruments", instruments):
         theirs = read_columns(parts[name], f"population's {name}")
-        names, own_names = ([column.name for column in each] for each in (theirs, own))
-        if len(theirs) != len(own) or (names != own_names and set(names) & set(own_names)):
+        if len(theirs) != len(own):
             raise ValueError(
-                f"population's {name} must have the sample's columns in the same order, "
-                f"{own_names}, but it has {names}"
+                f"population's {name} must have the sample's columns, "
+                f"{[column.name for column in own]}, but it has {len(theirs)} column(s)"
             )
         columns += theirs
+    names, own_names = (
+        [each.name for each in side] for side in (columns, [special, *exog, *instruments])
+    )
+    if any(name != own and name in own_names for name, own in zip(names, own_names, strict=True)):
+        raise ValueError(
+            f"population must have the sample's columns in the same order, {own_names}, "
+            f"but it has {names}"
+        )
     rows = {"population's special": parts["special"]}
     data = prepare(columns[0], rows, parts["exog"], None, parts["instruments"], k=k, curved=True)
     return data, columns

@@ -11,7 +11,7 @@ from .._published import DISTANCE, kth_distance
 from ._design import Design
 from ._first_stage import FirstStage, fit_first_stage, scores
 from ._levels import Levels, find_levels
-from ._passes import Array, Mask, Rows, accumulate, cross, pieces
+from ._passes import Array, Mask, Rows, accumulate, cross, group_sums, pieces, ranks, sort_to
 from ._tails import chi_squared_tail
 
 FAR_OUT = 10.0  # in mean absolute deviations of U
@@ -40,14 +40,12 @@ class Density:
     levels: Levels | None
     k: int
     ordered: Array  # U in order, with ties in V spread over their cells
+    ranked: Array  # U in order, as it is
     covered: Array  # at each of `ordered`, the length of U that its weight stands for
     edges: Array
+    counts: Rows  # in each block
     own: Points
     known: bool = False  # whether the user's own density has replaced the estimate
-
-    @cached_property
-    def counts(self) -> Rows:
-        return np.bincount(self.own.block, minlength=len(self.edges) - 1)
 
     @cached_property
     def reach(self) -> tuple[float, float]:
@@ -83,11 +81,13 @@ class Density:
 
     def at(self, special: Array, basis: Array) -> Points:
         """The weights at the rows of another sample."""
-        residual, spread = self.stage.standardise(special, basis)
-        levels = self.levels
-        cells = levels.cells(levels.of(special), special, spread) if levels else None
-        lengths = _lengths_at(self.ordered, self.k, residual, cells)
-        block = np.searchsorted(self.edges[1:-1], residual)
+        residual, spread = self.stage.standardise(special, basis, np.empty((2, len(special))))
+        centres, lengths = np.empty((2, len(special)))
+        order = sort_to(residual, centres, np.empty(len(special)))
+        lengths[order] = _lengths_at(
+            self.ordered, self.k, centres, self.levels, special[order], spread[order]
+        )
+        block = ranks(self.edges[1:-1], residual)
         return Points(special, basis, residual, spread, lengths * spread * len(self.ordered), block)
 
     def add_influence(self, influence: Array, terms: Array, points: Points) -> None:
@@ -101,7 +101,7 @@ class Density:
         own, n = self.own, len(self.ordered)
         sensitivity = self._sensitivity(terms, points)
         # One more row in a block lowers its weights: this is minus the mean of `terms` given U.
-        sums = np.array([np.bincount(points.block, term, len(self.counts)) for term in terms])
+        sums = group_sums(terms, points.block, len(self.counts))
         crowding = sums.sum(axis=1, keepdims=True) / n - sums / np.maximum(self.counts, 1)
         # Taking out block means shrinks a variance by 1/k, while noise in the weights adds 1/k.
         factor = n / (n - len(self.counts))
@@ -149,40 +149,48 @@ class Density:
 
 def fit_density(design: Design, k: int | None) -> Density:
     special, n = design.table[0], design.table.shape[1]
-    k = max(round(n**0.5), 4) if k is None else int(k)
-    levels = find_levels(np.sort(special), _run(k))
+    k = max(round(n**0.5), 4) if k is None else k
+    residual, spread, weights, ranked, ordered, covered = kept = design.room.take(6)
+    ordered[:] = special
+    ordered.sort()
+    levels = find_levels(ordered, _run(k))
     stage = _choose_first_stage(special, design, levels)
-    residual, spread = stage.standardise(special, design.basis)
+    stage.standardise(special, design.basis, kept[:2])
+    spare = design.room.borrow(4)
+    order = sort_to(residual, ranked, spare[0])
     if levels is None:
-        ordered, order = _sort(residual)
-        covered, lengths = kth_distance(ordered, k), np.empty(n)
+        ordered, lengths, radii = ranked, covered, kth_distance(ranked, k)
         for rows in pieces(n):
-            covered[rows] = _length(ordered, ordered[rows], covered[rows], covered[rows]) / k
-        lengths[order] = covered
-        cuts = np.linspace(0, n, n // k + 1).astype(np.intp)
-        inner = (ordered[cuts[1:-1] - 1] + ordered[cuts[1:-1]]) / 2
+            covered[rows] = _length(ordered, ordered[rows], radii[rows], radii[rows]) / k
+        cuts = np.linspace(0, n, n // k + 1).astype(np.intp)[1:-1]
+        inner = (ordered[cuts - 1] + ordered[cuts]) / 2
         block = np.empty(n, np.intp)
-        block[order] = np.repeat(np.arange(n // k), np.diff(cuts))
+        block[order] = np.repeat(np.arange(n // k), np.diff(cuts, prepend=0, append=n))
     else:
-        level = levels.of(special)
-        ordered, order = _sort(residual + (levels.spread_out(level, residual) - special) / spread)
-        lengths = _lengths_at(ordered, k, residual, levels.cells(level, special, spread))
-        covered = lengths[order]
+        v, s, moved = _gather(special, order, spare[1]), _gather(spread, order, spare[2]), weights
+        levels.spread_out(v, moved)
+        for rows in pieces(n):
+            moved[rows] = ranked[rows] + (moved[rows] - v[rows]) / s[rows]
+        places = sort_to(moved, ordered, spare[3])
+        lengths = _lengths_at(ordered, k, ranked, levels, v, s)
+        _gather(lengths, places, covered)
         # Blocks end where cells do, so that rows of one level are not parted by their covariates.
-        bounds = (levels.edges[1:-1] - np.mean(special - residual * spread)) / spread.mean()
-        below = np.searchsorted(np.sort(residual), bounds)
+        centre = (special.sum() - residual @ spread) / n
+        bounds = (levels.edges[1:-1] - centre) / spread.mean()
+        below = np.searchsorted(ranked, bounds)
         inner = bounds[(np.diff(below // k, prepend=0) > 0) & (below <= n - k // 2)]
-        block = np.searchsorted(inner, residual)
+        cuts, block = np.searchsorted(ranked, inner, "right"), ranks(inner, residual)
+    counts = np.diff(cuts, prepend=0, append=n)
     edges = np.concatenate([ordered[:1], inner, ordered[-1:]])
-    lengths *= spread
-    lengths *= n
-    own = Points(special, design.basis, residual, spread, lengths, block)
-    return Density(design, stage, levels, k, ordered, covered, edges, own)
+    weights[order] = lengths
+    weights *= spread
+    weights *= n
+    own = Points(special, design.basis, residual, spread, weights, block)
+    return Density(design, stage, levels, k, ordered, ranked, covered, edges, counts, own)
 
 
-def _sort(values: Array) -> tuple[Array, Rows]:
-    ordered, rows = native.sort(values)
-    return ordered, rows.astype(np.intp)
+def _gather(values: Array, rows: Rows, out: Array) -> Array:
+    return values.take(rows, out=out, mode="clip")  # the default mode would fill a buffer first
 
 
 def _run(k: int) -> int:
@@ -215,24 +223,23 @@ def _length(ordered: Array, centres: Array, below: Array, above: Array) -> Array
 
 
 def _lengths_at(
-    ordered: Array, k: int, residual: Array, cells: tuple[Array, Array] | None
+    ordered: Array, k: int, centres: Array, levels: Levels | None, special: Array, spread: Array
 ) -> Array:
-    """1 / (n f(U)): the length of a window around U, over the number of `ordered` in it.
+    """1 / (n f(U)): the length of a window around each ascending U, over the `ordered` in it.
 
     The window is the ball that holds k neighbours, widened to the row's own cell if V is tied.
     """
-    centres, order = _sort(residual)
-    radii = native.answer(DISTANCE, None, ordered, k, 1, centres)
-    lengths = np.empty(len(order))
-    if cells is None:
-        lengths[order] = _length(ordered, centres, radii, radii) / k
-        return lengths
+    lengths: Array = native.answer(DISTANCE, None, ordered, k, 1, centres)  # radii, at first
+    if levels is None:
+        return _length(ordered, centres, lengths, lengths) / k
     step = 1 + k // 128  # counting in steps keeps the search in cache, and errs by under 1%
     marks = ordered[::step].copy()
-    for rows in pieces(len(order)):
+    for rows in pieces(len(centres)):
         # Rounding must not decide whether the k-th neighbour is inside.
-        below, above = (np.maximum(cell[order[rows]], radii[rows] * (1 + 1e-9)) for cell in cells)
-        u = centres[rows]
-        inside = step * (marks.searchsorted(u + above) - marks.searchsorted(u - below))
-        lengths[order[rows]] = _length(ordered, u, below, above) / np.maximum(inside, k)
+        u, radii = centres[rows], lengths[rows] * (1 + 1e-9)
+        below, above = (
+            np.maximum(cell, radii) for cell in levels.cells(special[rows], spread[rows])
+        )
+        inside = step * (ranks(marks, u + above) - ranks(marks, u - below))
+        lengths[rows] = _length(ordered, u, below, above) / np.maximum(inside, k)
     return lengths

@@ -10,6 +10,7 @@ import pandas as pd
 import pytest
 from scipy import stats
 
+import knnidw
 from knnidw import models
 from knnidw.models._tails import chi_squared_tail
 
@@ -70,11 +71,62 @@ def test_plot_shows_the_ends(model, sample):
     assert share.max() > 0.5
 
 
+def test_mean_threshold_is_an_estimate():
+    rng = np.random.default_rng(5)
+    offer = rng.uniform(5, 25, 4000)
+    accepted = rng.normal(13, 2, len(offer)) >= offer
+    result = models.mean_threshold(accepted, offer)
+    assert isinstance(result, knnidw.Estimate)
+    for name in {*dir(knnidw.Estimate), *knnidw.Estimate.__annotations__}:
+        if not name.startswith("_"):  # inherited members would read state that is not there
+            assert name in vars(result) or name in vars(models.ThresholdEstimate)
+    weights = result.weights
+    assert result.value == pytest.approx(result.offset + weights @ accepted)
+    assert result.offset == pytest.approx(5, abs=0.2)
+    assert result.covariance.tolist() == [[pytest.approx(result.standard_error**2)]]
+    assert result.confidence_interval(0.9) == pytest.approx(
+        stats.t.interval(0.9, result.degrees_of_freedom, result.value, result.standard_error)
+    )
+    assert result.support == (offer.min(), offer.max())
+    assert result.support_size == pytest.approx(weights.sum(), rel=0.02)
+    assert result.effective_sample_size == pytest.approx(weights.sum() ** 2 / (weights @ weights))
+    assert result.largest_share == pytest.approx(weights[accepted].max() / (weights @ accepted))
+    assert (result.k, result.names) == (63, ["mean"])
+    figure = matplotlib.figure.Figure()
+    assert result.plot(figure.subplots()) is figure
+    assert pickle.loads(pickle.dumps(result)).value == result.value
+    assert models.mean_threshold(accepted, offer, support=(0, None)).support == (0, offer.max())
+
+
+def test_ordered_categories_and_their_labels(sample):
+    s = sample(6)
+    y = pd.cut(pd.Series(s.index), [-99, 0, 1.5, 99], labels=["low", "mid", "high"])
+    labelled, coded = (models.ordered_choice(each, s.v) for each in (y, y.cat.codes + 2e7))
+    assert labelled.names == models.ordered_choice(y.array, s.v).names == ["cut mid", "cut high"]
+    assert coded.names == ["cut 20000001", "cut 20000002"]
+    np.testing.assert_array_equal(labelled.params, coded.params)
+    with pytest.raises(ValueError, match="y has a missing value in row 3"):
+        models.ordered_choice(y.mask(y.index == 3), s.v)
+    with pytest.raises(TypeError, match="categories"):
+        models.ordered_choice(y.cat.as_unordered(), s.v)
+
+
+def test_truncated_outcome_of_huge_scale(sample):
+    s = sample(7)
+    seen = s.index >= 0
+    plain, huge = (
+        models.truncated_regression(s.index[seen] * unit, s.v[seen], population=(s.v, None, None))
+        for unit in (1, 2.0**700)
+    )
+    np.testing.assert_allclose(huge.params, plain.params * 2.0**700)
+
+
 BAD = {
     "too few instruments": lambda f: {"instruments": None},
     "'x2' is collinear": lambda f: {"exog": f[["x"]].assign(x2=2 * f.x + 1)},
     "'x' is collinear": lambda f: {"instruments": f.x},
     "'one' is constant": lambda f: {"exog": f[["x"]].assign(one=1)},
+    "'sum' is constant": lambda f: {"exog": f[["x"]].assign(sum=(f.z + 0.1) + (0.9 - f.z))},
     "special is collinear": lambda f: {"exog": f[["x", "v"]]},
     "instruments are too weak": lambda f: {"instruments": np.arange(len(f)) % 2},
     "y never varies": lambda f: {"y": f.y & False},
@@ -89,6 +141,7 @@ BAD = {
     "real numbers": lambda f: {"exog": f.x.astype(str)},
     "dates or durations": lambda f: {"special": pd.to_datetime(f.v, unit="D")},
     "k must be from 4": lambda f: {"k": 1},
+    "a quarter of the rows, but it is 0": lambda f: {"k": 0},
     "k must be an integer": lambda f: {"k": 9.5},
     "density must be positive": lambda f: {"density": np.zeros(len(f))},
     "times what the sample shows": lambda f: {"density": 1.0},
@@ -123,6 +176,14 @@ def test_faults_of_single_models(sample, frame):
         "among the .* rows used, 'exog'": lambda: models.selection(
             s.rest, s.v, ~seen & (s.x > 0.9), selected=seen
         ),
+        "endog is missing in .* not selected": lambda: models.selection(
+            s.rest, s.v, s.x, np.where(seen, s.d, np.nan), s.z, selected=seen
+        ),
+        "in the same order": lambda: models.truncated_regression(
+            positive, s.v, frame.x, frame.d, frame.z, population=(s.v, frame.z, frame.x)
+        ),
+        "cannot hold the variances": lambda: models.binary_choice(frame.y, frame.v * 1e160).cov,
+        "rescale the columns": lambda: models.binary_choice(frame.y, frame.v * 1e-170).cov,
         "only if y >= 0": lambda: models.truncated_regression(
             s.index, s.v, population=(s.v, None, None)
         ),
