@@ -9,7 +9,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from knnidw import Region, average, estimate
-from knnidw._estimate.scalar import sample_weights
 
 LAWS = {
     "uniform": lambda rng, n: rng.random(n),
@@ -46,14 +45,14 @@ def weights_by_the_method_page(x, k, lower, upper):
 
 @settings(max_examples=150, deadline=None, derandomize=True)
 @given(st.sampled_from(list(LAWS)), st.integers(12, 150), st.floats(0, 1), st.integers(0, 99))
-def test_weights_follow_the_method_page(law, n, share, seed):
+def test_weights_follow_the_method_page(native, law, n, share, seed):
     _, x = draw(law, n, seed)
     k = 1 + int(share * (n - 2))
-    weights = sample_weights(x, k)
-    before = weights_by_the_method_page(x, 1, x.min(), x.max())
-    reach = (sample_weights(x, 1) - before)[x == x.min()].sum()
-    lower = x.min() - reach
-    expected = weights_by_the_method_page(x, k, lower, lower + weights.sum())
+    # The kernel alone, with no ruling on whether so few rows cover the support.
+    lower, upper = x.min() - 0.03, x.max() + 0.01
+    ordered, pieces = np.sort(x), [(0, n, 0.03, 0.01)]
+    weights, _ = native.scalar_terms(ordered, np.empty((0, n)), pieces, 1.0, len(set(x)) < n, k)
+    expected = weights_by_the_method_page(ordered, k, lower, upper)
     np.testing.assert_allclose(weights, expected, atol=1e-12)
     assert weights.min() >= 0
 
@@ -320,3 +319,28 @@ def test_coarse_rounding_is_not_taken_for_a_tail():
     result = estimate(y, x.round(1))
     assert result.support == pytest.approx((0, 1), abs=1e-12)
     assert result.standard_error < 0.015
+
+
+@pytest.mark.parametrize("held", [lambda steps: steps * 0.1, lambda steps: np.float32(steps / 10)])
+@pytest.mark.parametrize("sign", [1, -1])
+def test_rows_that_miss_a_bound_by_rounding_are_on_it(held, sign):
+    steps = sign * np.repeat([0, 1, 2, 3, 4], 20)
+    result = estimate(np.abs(steps), held(steps), support=sorted([0, sign * 0.3]))
+    assert result.value == pytest.approx(0.45)
+
+
+@pytest.mark.parametrize("start", [0, 2**23, 1_700_000_017])
+def test_rows_just_outside_stay_outside(start):
+    x = start + np.arange(20_002.0)
+    weights = estimate(x, x, support=(start + 1, start + 20_000)).weights
+    assert weights[0] == weights[-1] == 0 < weights[1]
+
+
+def test_the_interval_allows_for_an_edge_that_x_tapers_to():
+    covered = []
+    for rng in map(np.random.default_rng, range(150)):
+        y, x = 2 + 0.5 * rng.standard_normal(1000), rng.beta(4, 4, 1000)
+        with contextlib.suppress(ValueError):
+            low, high = estimate(y, x).confidence_interval()
+            covered.append(low < 2 < high)
+    assert sum(covered) > 0.9 * 150

@@ -1,6 +1,9 @@
 """`estimate` and `average` for vector x: interpolation, invariances, supports and intervals."""
 
+import contextlib
+
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -225,3 +228,69 @@ def test_points_on_a_line_have_no_area_to_integrate_over():
     x = np.random.default_rng(0).standard_normal((300, 1)) * [1, 2]
     with pytest.raises(ValueError, match="cannot be worked out"):
         estimate(np.exp(-(x[:, 0] ** 2)), x)
+
+
+@pytest.mark.parametrize("held", [lambda steps: steps * 0.1, lambda steps: np.float32(steps / 10)])
+def test_rows_that_miss_a_box_by_rounding_are_on_it(held):
+    steps = np.random.default_rng(0).integers(0, 4, (300, 2))
+    x = held(steps)
+    result = average(steps[:, 0], x, support=(0, 0.3))
+    assert result.value == pytest.approx(1.5)
+    assert result.weights.all()
+    np.testing.assert_array_equal(x, held(steps))
+
+
+@pytest.mark.parametrize("labelled", [dict, pd.Series])
+def test_labelled_bounds_are_matched_to_the_columns(labelled):
+    y, x = draw()
+    support = labelled({"b": 0.1, "a": 0}), labelled({"b": 0.8, "a": 1})
+    result = estimate(y, pd.DataFrame(x, columns=["a", "b"]), support=support)
+    assert result.value == estimate(y, x, support=([0, 0.1], [1, 0.8])).value
+
+
+def test_a_small_ring_is_seldom_answered_wrongly():
+    wrong = 0
+    for rng in map(np.random.default_rng, range(60)):
+        x = rng.random((200, 2))
+        x = x[np.abs(np.hypot(*(x - 0.5).T) - 0.35) < 0.15][:30]
+        with contextlib.suppress(ValueError):
+            low, high = estimate(2 + 0.3 * rng.standard_normal(30), x).confidence_interval()
+            wrong += not low < 0.42 * np.pi < high
+    assert wrong <= 9
+
+
+def test_k_steps_back_for_a_second_cluster():
+    results = []
+    for rng in map(np.random.default_rng, range(30)):
+        offsets = rng.standard_normal((1000, 2))
+        y = np.exp(-np.square(offsets).sum(axis=1)) * rng.normal(1, 0.5, 1000)
+        results.append(estimate(y, offsets + rng.choice([-3, 3], (1000, 1))))
+    assert np.mean([result.value for result in results]) == pytest.approx(2 * np.pi, abs=0.13)
+    assert coverage(results, 2 * np.pi) >= 0.9
+
+
+@pytest.mark.parametrize("support", [None, BOX])
+@pytest.mark.parametrize(("side", "d"), [(20, 2), (8, 3)])
+def test_a_grid_placed_by_hand_covers_its_box(side, d, support):
+    rng = np.random.default_rng(0)
+    cells = np.indices([side] * d).reshape(d, -1).T
+    x = (cells + rng.normal(0.5, 0.05, cells.shape)) / side
+    result = estimate(np.exp(x[:, 0]), x, support=support)
+    assert result.value == pytest.approx(np.e - 1, abs=0.02)
+    with pytest.raises(ValueError, match="holds no data"):
+        estimate(x[:, 0], x, support=(0, 1.5))
+
+
+def test_a_narrow_empty_strip_widens_the_interval_of_a_guessed_box():
+    x = np.random.default_rng(0).random((3000, 2))
+    x = x[np.abs(x[:, 0] - 0.5) > 0.02]
+    low, high = estimate(np.ones(len(x)), x).confidence_interval()
+    assert 0.85 < low < 0.96 < high
+
+
+def test_repeats_at_a_site_may_share_an_error():
+    results = []
+    for rng in map(np.random.default_rng, range(60)):
+        y = np.repeat(rng.standard_normal(150), 20) + rng.standard_normal(3000)
+        results.append(average(y, np.repeat(rng.random((150, 2)), 20, axis=0), support=BOX))
+    assert coverage(results, 0) >= 0.9

@@ -82,7 +82,7 @@ def _fitted(y: Any, x: Any, k: Any, support: Any, workers: Any, averaging: bool)
         _inputs.require_same_rows(y=y, x=x)
     if k is not None:
         k = _inputs.neighbour_count(k, len(points))
-    given, support = support, stated_support(support, origins)
+    given, support = support, stated_support(support, x, origins)
     if averaging and given is not None and np.datetime64 in map(type, origins):
         require_same_clock(x, given, origins)
     if len(origins) == 2:

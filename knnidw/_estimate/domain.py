@@ -21,17 +21,30 @@ if TYPE_CHECKING:
 class Column(Line):
     """One column of x by itself, for the scalar rules on ends, strays and empty parts."""
 
-    def __init__(self, index: int, callers_rows: Array, averaging: bool, *line: Any) -> None:
-        self.name, self._callers_rows = f"column {index} of x", callers_rows
+    def __init__(
+        self, index: int, d: int, callers_rows: Array, averaging: bool, *line: Any
+    ) -> None:
+        self.name, self._d, self._callers_rows = f"column {index} of x", d, callers_rows
         super().__init__(*line)
         ladders, _ = native.scalar_ladders(
             self._x, self._y, self._pieces, self.size, self._tied, [1]
         )
         self.judge([ladder[0]["mass"] for ladder in ladders], averaging)
         self.thins = max(self._ends[0][0]["thinning"], self._ends[-1][1]["thinning"]) > 1
+        if self.holes:  # a box takes them in, though they may be no part of the support
+            whole = self.size + sum(hole.length for hole in self.holes)
+            sums = [each * self.size / whole for each in self._border_sums(set(self.holes))]
+            self.doubts.append((1 - self.size / whole, sums))
 
     def _callers_row(self, row: int) -> int:
         return int(self._callers_rows[row])
+
+    def _widest_lattice_gap(self) -> float:
+        """A grid placed by hand has gaps in each column, no wider than its points are apart."""
+        x, n = self._x, self.rows
+        spacing = 2 * (x.item(-1 - n // 4) - x.item(n // 4)) / n ** (1 / self._d)
+        usual = np.median([gap.length for gap in self._gaps])
+        return float(min(3 * spacing, 2 * usual))
 
     def core(self) -> tuple[float, float]:
         """The median, and the width that holds the bulk if it is a small part of long tails."""
@@ -84,8 +97,9 @@ class BoxDomain(Domain):
         averaging: bool,
         workers: int,
     ) -> None:
+        d = x.shape[1]
         columns = [
-            Column(j, rows, averaging, y, np.ascontiguousarray(x[:, j]), low, high, origin, workers)
+            Column(j, d, rows, averaging, y, x[:, j].copy(), low, high, origin, workers)
             for j, (low, high, origin) in enumerate(zip(*bounds, origins, strict=True))
         ]
         self.stated = all(abs(bound) < inf for side in bounds for bound in side)
@@ -106,7 +120,7 @@ class BoxDomain(Domain):
         )
         _, values, lows, highs, stretched = zip(*scaled, strict=True)
         self.points, self.stretched = np.stack(values, axis=1), any(stretched)
-        self.polynomials = Polynomials(len(columns), np.array(lows), np.array(highs))
+        self.polynomials = Polynomials(d, np.array(lows), np.array(highs))
         self.means = self.polynomials.box_means()
         self._lay_probes(lows, highs, stretched)
 

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from .sites import Interpolation
 
 OUTER_SITES = 16
+USUAL_SHELL = 2  # a filled box stays under it in 85% of samples
 DOUBTFUL_SHELL = 7  # one gap, not the widest of n: chance reaches it in 0.3% of samples
 CERTAIN_SHELL = 28  # high, as the far corner of a box may just be sparse
 TOO_SMALL = 1e-3  # of the support: the centres of a hole that matters fill more
@@ -28,6 +29,7 @@ class Emptiness(NamedTuple):
     probes: Array  # which lie in an empty part
     share: float
     certain: bool  # chance does not explain it
+    suspect: Array  # other probes, where a guessed box may well not be filled
 
 
 def empty_parts(
@@ -35,14 +37,21 @@ def empty_parts(
 ) -> Emptiness:
     probes = _snapped(domain.probes, sites)
     balls, sure_of_balls = _empty_balls(domain, probes, sites, among, onto, workers)
-    shell, sure_of_shell = _empty_shell(domain, probes, sites)
-    empty = balls | shell
+    shell, shell_width = _empty_shell(domain, probes, sites)
+    empty = balls | shell if shell_width > DOUBTFUL_SHELL else balls
     share = float(domain.volumes[empty].sum())
     # A box that is only a guess gets no benefit of the doubt.
     guessed_badly = not domain.stated and share > LARGE_PART
     # A long, narrow part is many doubtful balls, which chance does not give together.
     long = share > max(LARGE_TOTAL, 5 * hole_width(len(sites)) / len(sites))
-    return Emptiness(empty, share, sure_of_balls or sure_of_shell or guessed_badly or long)
+    certain = sure_of_balls or shell_width > CERTAIN_SHELL or guessed_badly or long
+    # Too few rows to prove the corners empty do not prove them filled, nor the widest gap.
+    suspect, few = np.zeros_like(empty), hole_width(len(sites)) > LARGE_PART * len(sites)
+    if shell_width and few and not (domain.stated or certain):
+        widest = onto.nearest.argmax()
+        ball = np.linalg.norm(probes - domain.probes[widest], axis=1) < onto.nearest[widest]
+        suspect = (shell | ball) & ~empty
+    return Emptiness(empty, share, certain, suspect)
 
 
 def _snapped(probes: Floats, sites: Floats) -> Floats:
@@ -109,8 +118,8 @@ def _share_in_box(centres: Floats, radii: Floats, lower: Floats, upper: Floats) 
     return np.asarray((lengths / sides).prod(axis=1))
 
 
-def _empty_shell(domain: Domain, probes: Floats, sites: Floats) -> tuple[Array, bool]:
-    """What lies beyond the farthest site by Mahalanobis distance, against the shell just inside."""
+def _empty_shell(domain: Domain, probes: Floats, sites: Floats) -> tuple[Array, float]:
+    """What lies beyond the farthest site by Mahalanobis distance, and its width."""
     n, volumes = len(sites), domain.volumes
     centre = np.ones(n) @ sites / n
     offsets = sites.T - centre[:, None]
@@ -127,6 +136,6 @@ def _empty_shell(domain: Domain, probes: Floats, sites: Floats) -> tuple[Array, 
     beyond = reached > farthest.max() * (1 + 1e-6)
     share = volumes[beyond].sum()
     spacing = max((volumes[reached > farthest[0] * (1 - 1e-6)].sum() - share) / outer, 1e-300)
-    if share <= max(DOUBTFUL_SHELL * spacing, TOO_SMALL):
-        return np.zeros(len(probes), bool), False
-    return beyond, bool(share > CERTAIN_SHELL * spacing)
+    if share <= max(USUAL_SHELL * spacing, TOO_SMALL):
+        return np.zeros(len(probes), bool), 0.0
+    return beyond, float(share / spacing)

@@ -12,6 +12,8 @@ from math import copysign, sqrt
 from typing import TYPE_CHECKING, Protocol, TypeAlias
 
 if TYPE_CHECKING:
+    from collections.abc import Container
+
     from .._inputs import Array, Floats
     from .._native import Rung
     from .support import Support
@@ -33,6 +35,7 @@ class Fit(Protocol):
     ks: list[int]  # a 0 stands for weights that only measure bias, and are never chosen
     ladders: list[list[Rung]]  # for each column, for each k
     growth: list[float]  # the bias at each k, as a multiple of the drift on to the next
+    biased: Container[int]  # the columns whose bias needs no drift to prove it
     doubts: list[Doubt]
     size: float
     units: list[float]
@@ -50,7 +53,7 @@ class Fit(Protocol):
         """Weights times y, in the same shape."""
 
     def points(self) -> tuple[Floats, Array]:
-        """Each rung's bias: its drift from a lower one, or what the next step implies."""
+        """Up to two columns of x for the rows in the support, and those rows' numbers."""
 
 
 @lru_cache(maxsize=256)
@@ -89,9 +92,9 @@ def choose(fit: Fit) -> tuple[int, list[list[float]]]:
     Variances alone never decide, as the least of several estimated variances would be too small.
     """
     best, table = len(fit.ks) - 1, []
-    for ladder in fit.ladders:
+    for column, ladder in enumerate(fit.ladders):
         bias = biases(ladder, fit.growth, WIDENS)
-        if any(bias) and any(biases(ladder, fit.growth, STEPS_BACK)):
+        if column in fit.biased or (any(bias) and any(biases(ladder, fit.growth, STEPS_BACK))):
             bias = biases(ladder, fit.growth, ONCE_PROVEN)
             errors = [
                 (rung["variance"] + b * b, j)

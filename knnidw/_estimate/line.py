@@ -11,7 +11,7 @@ from .._dispatch import native
 from .._errors import OutOfRangeError
 from . import gaps as _gaps
 from .gaps import LARGE_PART, LARGE_TOTAL, NEGLIGIBLE, Gap
-from .support import shown
+from .support import onto_bounds, rounding_slack, shown
 
 if TYPE_CHECKING:
     from .._inputs import Floats
@@ -19,11 +19,14 @@ if TYPE_CHECKING:
     from .ladder import Doubt
     from .support import Support
 
+TAIL_ROWS = 14  # beside an end's last two, for a steadier level of y
+
 
 class Line:
     """The rows inside the support in order of x, and the intervals that they stand for."""
 
     name = "x"
+    _lattice_gap = 0.0
 
     def __init__(
         self, y: Floats, x: Floats, lower: float, upper: float, origin: Any, workers: int
@@ -37,6 +40,9 @@ class Line:
         if len(self._gaps) > 2 and _gaps.merge_bursts(self._x):
             self._count_levels(lower, upper)
             self._gaps = _gaps.inner_gaps(self._x, in_tails=self._stated)
+        if len(self._gaps) > 3:
+            self._lattice_gap = self._widest_lattice_gap()
+            self._gaps = [gap for gap in self._gaps if gap.length > self._lattice_gap]
         holes, self._strays = _gaps.split_at_holes(self._x, self._gaps, lower == -inf, upper == inf)
         self.holes = [] if self._stated else holes
         self._ends = self._lay_pieces(self.holes, lower, upper)
@@ -53,6 +59,8 @@ class Line:
         if upper < inf:
             last = x.item(-1)
             gaps += _gaps.end_gap(self._ends[-1][1], self.rows, self.rows, last, upper - last)
+        if self._lattice_gap:
+            gaps = [gap for gap in gaps if gap.length > self._lattice_gap]
         if gaps and self._stated:
             faded = {gap for gap in gaps if gap.in_tail and self._part_of_sum(gap) <= NEGLIGIBLE}
             bridged = [gap for gap in gaps if gap not in faded]
@@ -67,7 +75,7 @@ class Line:
     def _sort(self, y: Floats, x: Floats, lower: float, upper: float, workers: int) -> None:
         x, order = native.sort(x, workers)
         if x[0] < lower or x[-1] > upper:
-            inside = slice(x.searchsorted(lower, "left"), x.searchsorted(upper, "right"))
+            inside = _between(x, lower, upper)
             native.gather_columns(y, order)  # bad values are refused outside the support too
             x, order = x[inside], order[inside]
         if len(x) and not float(x[-1]) - float(x[0]) < inf:
@@ -87,6 +95,10 @@ class Line:
         ends, self.size, start = [], 0.0, 0
         for stop in [*[hole.row for hole in holes], self.rows]:
             low, high = native.describe_ends(x[start:stop] if holes else x)
+            if self._lattice_gap:  # as on an exact grid, the support goes on for half a step
+                for end in low, high:
+                    end["reach"] = max(end["reach"], self._lattice_gap / 4)
+                    end["spread"] = max(end["spread"], self._lattice_gap / 4)
             first, last = x.item(start), x.item(stop - 1)
             before = low["reach"] if lower == -inf else first - lower
             after = high["reach"] if upper == inf else upper - last
@@ -113,6 +125,7 @@ class Line:
     ) -> None:
         """Each guessed end errs by itself, but thin tails all go on further than they show."""
         thins, tail_share, tail_sums = False, 0.0, [0.0] * len(self.units)
+        further: list[Doubt] = []
         for (start, stop, _, _), (low, high) in zip(self._pieces, ends, strict=True):
             for end, row, bound in (low, start, lower), (high, stop - 2, upper):
                 if abs(bound) < inf:
@@ -125,7 +138,14 @@ class Line:
                     share = end["tail"] / self.size
                     tail_share += share
                     tail_sums = [a + share * b for a, b in zip(tail_sums, level, strict=True)]
-        self.doubts.append((tail_share, tail_sums))
+                    if end["thinning"] > 2 and (averaging or any(level)):
+                        rows = max(start, row - TAIL_ROWS), min(stop, row + 2 + TAIL_ROWS)
+                        further.append(self._steep_tail(end, rows, level))
+        whole_share, whole_sums = tail_share, tail_sums
+        for share, sums in further:
+            whole_share += share
+            whole_sums = [a + b for a, b in zip(whole_sums, sums, strict=True)]
+        self.doubts.append((whole_share, whole_sums))
         if not thins:
             return
         part = tail_share if averaging else self._largest_part(tail_sums)
@@ -141,6 +161,15 @@ class Line:
                 f"{self.name} thins out towards an end where y still counts. The result covers "
                 "only the support shown: pass support=(lower, upper) to choose it."
             )
+
+    def _steep_tail(self, end: End, rows: tuple[int, int], level: list[float]) -> Doubt:
+        """The faster x thins out, the more of the support it hides, up to as much again.
+
+        More `rows` must confirm the `level` of y, which in a noisy tail is mostly noise.
+        """
+        share = min(end["thinning"] / 2 - 1, 1.0) * end["tail"] / self.size
+        wider = native.local_means(self._x, self._y, *rows)
+        return share, [share * min(a, b, key=abs) for a, b in zip(level, wider, strict=True)]
 
     def _border_sums(self, gaps: set[Gap]) -> list[float]:
         """What the gaps add to each column, at the level of y beside them."""
@@ -188,6 +217,10 @@ class Line:
             [abs(part) / (mass or inf) for part, mass in zip(sums, self._masses, strict=True)]
         )
 
+    def _widest_lattice_gap(self) -> float:
+        """The width up to which recurring gaps leave nothing empty."""
+        return 0.0
+
     def _callers_row(self, row: int) -> int:
         return row
 
@@ -197,6 +230,16 @@ class Line:
 
     def _place(self, gap: Gap) -> str:
         return f"from {self._at(gap.start)} to {self._at(gap.start + gap.length)}"
+
+
+def _between(x: Floats, lower: float, upper: float) -> slice:
+    """The sorted rows in the support, after moving in those that miss it by rounding alone."""
+    start, stop = x.searchsorted(lower, "left"), x.searchsorted(upper, "right")
+    for row, bound in (start - 1, lower), (stop, upper):
+        if 0 <= row < len(x) and abs(x.item(row) - bound) <= rounding_slack(lower, upper):
+            onto_bounds(x, lower, upper)
+            return slice(x.searchsorted(lower, "left"), x.searchsorted(upper, "right"))
+    return slice(start, stop)
 
 
 def require_levels(levels: int, rows: int, stated: bool, name: str) -> None:

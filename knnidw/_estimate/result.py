@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-import copy
 from functools import cached_property
-from math import hypot, inf, sqrt
+from math import inf, sqrt
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -29,8 +28,6 @@ class Estimate:
     standard_error: Any
     k: int
     names: list[Any] | None
-    _offset = 0.0
-    _extra_error = 0.0
 
     def __init__(
         self,
@@ -121,27 +118,11 @@ class Estimate:
 
         return summary(self)
 
-    def _shifted(self, offset: float, title: str) -> Estimate:
-        """The estimate of `offset` plus this one's quantity, printed under `title`."""
-        shifted = copy.copy(self)
-        shifted._offset, shifted._title = self._offset + offset, title
-        shifted.value = self.value + offset
-        return shifted
-
-    def _widened(self, error: float) -> Estimate:
-        """The same estimate, with a further independent error of this standard deviation."""
-        widened = copy.copy(self)
-        widened.__dict__.pop("covariance", None)
-        widened._extra_error = hypot(self._extra_error, error)
-        _, widened.standard_error = widened._at(self._rung)
-        return widened
-
     def _other_errors(self, column: int, rung: int) -> list[float]:
         """The errors besides noise. An average does not change with a support that is like it."""
         level = self._fit.ladders[column][rung]["value"] if self._averaging else 0.0
         doubts = [sums[column] - level * share for share, sums in self._fit.doubts]
-        extra = self._extra_error / self._fit.units[column] / self._size
-        return [self._bias[column][rung], extra, *doubts]
+        return [self._bias[column][rung], *doubts]
 
     def _variance(self, column: int, rung: int) -> float:
         variance = self._fit.ladders[column][rung]["variance"]
@@ -156,7 +137,7 @@ class Estimate:
             value, error = mean * self._size, sqrt(self._variance(column, rung)) * unit * self._size
             if not abs(value) + error < inf or (mean and not value):
                 raise OutOfRangeError("the result is beyond a float64's range: rescale x or y")
-            values.append(value + self._offset)
+            values.append(value)
             errors.append(error)
         return self._shaped(values), self._shaped(errors)
 

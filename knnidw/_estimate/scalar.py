@@ -13,6 +13,8 @@ from .ladder import rungs
 from .line import Line
 
 if TYPE_CHECKING:
+    from collections.abc import Container
+
     from .._inputs import Floats
     from .._native import Misfits
     from .support import Bounds
@@ -25,24 +27,10 @@ def default_k(n: int) -> int:
     return min(TOP_K, max(1, round(0.65 * sqrt(n))))
 
 
-def sample_weights(x: Floats, k: int, workers: int = 1) -> Floats:
-    """Estimates of 1 / (n f(x)) in the caller's row order, with no check on the support.
-
-    x is a contiguous vector with two distinct values or more. Gaps of any width are bridged.
-    """
-    ordered, order = native.sort(x, workers)
-    tied = native.count_levels(ordered) < len(x)
-    before, after = (end["reach"] for end in native.describe_ends(ordered))
-    pieces = [(0, len(x), before, after)]
-    weights = np.empty(len(x))
-    weights[order.astype(np.intp)], _ = native.scalar_terms(
-        ordered, np.empty((0, len(x))), pieces, 1.0, tied, k
-    )
-    return weights
-
-
 class ScalarFit(Line):
     """See `ladder.Fit`."""
+
+    biased: Container[int] = ()
 
     def __init__(
         self,

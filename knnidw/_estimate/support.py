@@ -98,7 +98,7 @@ class Region:
         return inside
 
 
-def stated_support(support: Any, origins: list[Any]) -> Support:
+def stated_support(support: Any, x: Any, origins: list[Any]) -> Support:
     """The `support` argument, with bounds counted from the origins of x's columns."""
     d = len(origins)
     if support is None:
@@ -123,7 +123,7 @@ def stated_support(support: Any, origins: list[Any]) -> Support:
             f"support must be the pair (lower, upper), but it has {len(sides)} items. "
             "For vector x, lower and upper each hold one bound for each column."
         )
-    lower, upper = _side(sides[0], origins, -inf), _side(sides[1], origins, inf)
+    lower, upper = _side(sides[0], x, origins, -inf), _side(sides[1], x, origins, inf)
     for low, high in zip(lower, upper, strict=True):
         if not low < high:
             raise ValueError(
@@ -137,8 +137,9 @@ def require_same_clock(x: Any, support: Any, origins: list[Any]) -> None:
     """Times with a zone are compared in UTC, where a time without one has no sure place."""
     zone = time_zone(x)
     for side in support:
+        bounds = _in_column_order(side, x) if hasattr(side, "keys") else side
         for bound, origin in zip(
-            np.broadcast_to(np.array(side, object), len(origins)), origins, strict=True
+            np.broadcast_to(np.array(bounds, object), len(origins)), origins, strict=True
         ):
             if bound is None or isinstance(bound, float) or not isinstance(origin, np.datetime64):
                 continue
@@ -172,6 +173,26 @@ def refuse_bounds_by_column(points: Floats, support: Support) -> None:
     )
 
 
+def rounding_slack(lower: float, upper: float, precision: float = 2.0**-23) -> float:
+    """How far a value meant to be on a bound may miss it. One of them must be finite."""
+    scale = max(abs(lower) if lower > -inf else 0, abs(upper) if upper < inf else 0)
+    return min(precision * scale, 1e-4 * (upper - lower))
+
+
+def onto_bounds(column: Floats, lower: float, upper: float) -> None:
+    """Moves in the values that miss a bound only as 3 * 0.1, or 0.3 in a float32, misses 0.3."""
+    misses = np.maximum(lower - column, column - upper)
+    rows = np.flatnonzero((misses > 0) & (misses <= rounding_slack(lower, upper)))
+    if len(rows) == 0:
+        return
+    bounds = column[rows].clip(lower, upper)
+    rounded = misses[rows] <= rounding_slack(lower, upper, 2.0**-50)
+    with np.errstate(over="ignore"):
+        if (column.astype(np.float32) == column).all():
+            rounded |= column[rows] == bounds.astype(np.float32)
+    column[rows[rounded]] = bounds[rounded]
+
+
 def shown(value: float, origin: Any) -> Any:
     """A position counted from `origin`, in the caller's own terms."""
     if isinstance(origin, int):
@@ -180,15 +201,26 @@ def shown(value: float, origin: Any) -> Any:
     return origin + np.timedelta64(round(value) * count, unit)  # type: ignore[call-overload]
 
 
-def _side(bounds: Any, origins: list[Any], unknown: float) -> list[float]:
+def _side(bounds: Any, x: Any, origins: list[Any], unknown: float) -> list[float]:
     if isinstance(bounds, float | int | str) or not np.iterable(bounds):
         bounds = [bounds[()] if isinstance(bounds, np.ndarray) else bounds] * len(origins)
-    elif len(bounds := list(bounds)) != len(origins):
+    elif len(bounds := _in_column_order(bounds, x)) != len(origins):
         raise ValueError(
             f"support has {len(bounds)} bounds on one side, but x has {len(origins)} columns. "
             "Pass support=(lower, upper), each a number or one number for each column."
         )
     return [_offset(bound, origin, unknown) for bound, origin in zip(bounds, origins, strict=True)]
+
+
+def _in_column_order(bounds: Any, x: Any) -> list[Any]:
+    """Bounds in a dict or Series with the labels of x's columns are matched by label."""
+    if hasattr(bounds, "keys"):
+        names, labels = _inputs.column_names(x) or [], list(bounds.keys())
+        if len(names) == len(labels) == len(set(labels)) and set(names) == set(labels):
+            return [bounds[name] for name in names]
+        if isinstance(bounds, dict):
+            raise ValueError(f"support has bounds for {labels}, but the columns of x are {names}")
+    return list(bounds)
 
 
 def _offset(bound: Any, origin: Any, unknown: float) -> float:

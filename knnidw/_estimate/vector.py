@@ -18,9 +18,11 @@ from .line import require_levels
 from .probes import PARTS
 from .sharing import Sharing
 from .sites import Interpolation, Sites, neighbour_count
-from .support import Region
+from .support import Region, onto_bounds
 
 if TYPE_CHECKING:
+    from collections.abc import Container
+
     from .._inputs import Array, Floats
     from .support import Support
 
@@ -32,6 +34,8 @@ FADING_COLUMNS = 3  # in more, tails hold too much of the volume for too few row
 
 class VectorFit:
     """See `ladder.Fit`."""
+
+    biased: Container[int] = ()
 
     def __init__(
         self,
@@ -46,7 +50,7 @@ class VectorFit:
         _inputs.require_finite(x, "x")
         _inputs.require_finite(y, "y")
         self._all_rows = len(x)
-        inside = _rows_inside(x, support)
+        x, inside = _rows_inside(x, support)
         if len(inside) < len(x):
             x, y = x[inside], y[inside]
         self.rows, self._x = len(x), x[:, :2].copy()
@@ -87,8 +91,18 @@ class VectorFit:
             native.ladder_of(self._weights, *pair)
             for pair in zip(self._y, self._residuals, strict=True)
         ]
+        if fades:
+            # Sharing flattens any peak of y that the bell misses, as in a second cluster.
+            noise = sites.means(self._residuals**2) @ sharing.typical
+            self.biased = np.flatnonzero(rest**2 @ typical > 2 * noise).tolist()
         self.doubts += domain.size_doubts(trend)
+        if len(sites.points) < self.rows and not in_bulk:
+            self._doubt_sites(means, rest, among, weights[-1] * sites.rows)
         self._doubt_probes(domain.parts, volumes, means if in_bulk else rest, among, onto)
+        if empty.suspect.any():
+            unsure = volumes[empty.suspect]
+            sums = means[:, onto.neighbours[empty.suspect, 0]] @ unsure
+            self.doubts.append((float(unsure.sum()), sums.tolist()))
         if empty.share:
             self._judge(empty, domain, onto.neighbours[empty.probes, 0], means, rest, averaging)
 
@@ -139,6 +153,26 @@ class VectorFit:
             most = 2 * np.hypot(means, means[:, among.neighbours[:, 0]])
             misfits = np.clip(misfits, -most, most)
         return np.ascontiguousarray(self._y - (means - misfits)[:, sites.of_row])
+
+    def _doubt_sites(
+        self, means: Floats, rest: Floats, among: Interpolation, shares: Floats
+    ) -> None:
+        """Repeats average out their own noise, but not an error that the whole site shares.
+
+        It shows as a misfit between the sites beyond what the scatter within them explains.
+        """
+        sites, squares = self._sites, among.coefficients**2
+        repeats = sites.rows - 1
+        within = sites.means((self._y - means[:, sites.of_row]) ** 2) / np.maximum(repeats, 1)
+        parts = shares**2 * repeats / sites.rows / (1 + squares.sum(axis=1))
+        errors = []
+        for misfits, noise in zip(rest - [among.of(each) for each in rest], within, strict=True):
+            # The variance of a site's mean. A single row's is all in its residual already.
+            noise[repeats == 0] = noise @ (sites.rows * repeats) / repeats.sum()
+            expected = noise + native.blend_values(squares, among.neighbours, noise)
+            excess = parts @ (misfits**2 - expected)
+            errors.append(sqrt(excess) if excess > 4 * np.linalg.norm(parts * expected) else 0.0)
+        self.doubts.append((0.0, errors))
 
     def _doubt_probes(
         self, parts: Array, volumes: Floats, rest: Floats, among: Interpolation, onto: Interpolation
@@ -220,10 +254,15 @@ class VectorFit:
         return self._x, self._inside
 
 
-def _rows_inside(x: Floats, support: Support) -> Array:
+def _rows_inside(x: Floats, support: Support) -> tuple[Floats, Array]:
+    """x with the rows that miss a box by rounding alone moved in, and the rows in the support."""
     if isinstance(support, Region):
-        return np.flatnonzero(support._holds(x))
+        return x, np.flatnonzero(support._holds(x))
     inside = np.ones(len(x), bool)
-    for column, low, high in zip(x.T, *support, strict=True):
-        inside &= (column >= low) & (column <= high)
-    return np.flatnonzero(inside)
+    given = x
+    for j, (low, high) in enumerate(zip(*support, strict=True)):
+        if x[:, j].min() < low or x[:, j].max() > high:
+            x = x.copy() if x is given else x
+            onto_bounds(x[:, j], low, high)
+            inside &= (x[:, j] >= low) & (x[:, j] <= high)
+    return x, np.flatnonzero(inside)
