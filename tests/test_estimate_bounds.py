@@ -32,3 +32,8 @@ def test_a_range_for_each_column_is_not_taken_for_a_smaller_box():
 def test_a_region_explains_how_contains_is_called():
     with pytest.raises(TypeError, match=r"one \(m, d\) array"):
         _ = Region(lambda a, b: a < b, [0, 0], [1, 1]).size
+
+
+def test_an_integer_bound_beyond_a_float_is_refused():
+    with pytest.raises(ValueError, match="too large for a float64"):
+        estimate([1, 2, 3], [0, 1, 2], support=(0, 10**400))

@@ -344,3 +344,13 @@ def test_the_interval_allows_for_an_edge_that_x_tapers_to():
             low, high = estimate(y, x).confidence_interval()
             covered.append(low < 2 < high)
     assert sum(covered) > 0.9 * 150
+
+
+@pytest.mark.parametrize("share", [0.1, 0.5, 0.9])
+@pytest.mark.parametrize("round_step", [0.05, 0.1])
+def test_heaps_at_round_numbers_pass_for_neither_a_whole_cell_nor_a_tail(share, round_step):
+    rng = np.random.default_rng(0)
+    steps = np.where(rng.random(30_000) < share, round_step, 0.01)
+    result = estimate(np.ones(30_000), np.round(rng.random(30_000) / steps) * steps)
+    low, high = result.confidence_interval()
+    assert 0.97 < low < 1 < high < 1.03

@@ -294,3 +294,14 @@ def test_repeats_at_a_site_may_share_an_error():
         y = np.repeat(rng.standard_normal(150), 20) + rng.standard_normal(3000)
         results.append(average(y, np.repeat(rng.random((150, 2)), 20, axis=0), support=BOX))
     assert coverage(results, 0) >= 0.9
+
+
+@pytest.mark.parametrize("levels", [3, 4, 5, 8])
+def test_the_interval_allows_for_curvature_between_transects(levels):
+    results = []
+    for rng in map(np.random.default_rng, range(20)):
+        x = np.c_[rng.integers(0, levels, 2000) / (levels - 1), rng.random(2000)]
+        y = np.sin(np.pi * x[:, 0]) * (1 + x[:, 1]) + 0.05 * rng.standard_normal(2000)
+        results.append(estimate(y, x, support=BOX))
+    assert coverage(results, 3 / np.pi) >= 0.9
+    assert estimate(1 + x[:, 0], x, support=BOX).standard_error < 1e-4  # no curvature, no doubt

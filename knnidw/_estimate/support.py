@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import numbers
 from math import inf, isnan
+from sys import float_info
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 
 from .. import _inputs
 from .._containers import numpy_time, time_zone
+from .._errors import OutOfRangeError
 
 if TYPE_CHECKING:
     from collections.abc import Callable
@@ -233,6 +235,8 @@ def _offset(bound: Any, origin: Any, unknown: float) -> float:
     elif isinstance(bound, float):
         offset = float(bound - origin)
     elif isinstance(bound, int | np.integer) and not isinstance(bound, np.timedelta64):
+        if abs(int(bound) - origin) > float_info.max:
+            raise OutOfRangeError("support has a bound too large for a float64: rescale x")
         offset = float(int(bound) - origin)
     else:
         offset = float(_inputs.floats([bound], "support")[0]) - origin

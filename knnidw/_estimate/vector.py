@@ -12,7 +12,7 @@ from .._dispatch import native
 from .calibration import Bumps, Calibration
 from .domain import BoxDomain, Domain, RegionDomain
 from .emptiness import Emptiness, empty_parts
-from .gaps import LARGE_PART, NEGLIGIBLE
+from .gaps import DESIGN_LEVELS, LARGE_PART, NEGLIGIBLE, design_doubt, is_design, level_count
 from .ladder import rungs
 from .line import require_levels
 from .probes import PARTS
@@ -98,6 +98,7 @@ class VectorFit:
         self.doubts += domain.size_doubts(trend)
         if len(sites.points) < self.rows and not in_bulk:
             self._doubt_sites(means, rest, among, weights[-1] * sites.rows)
+        self._doubt_levels(domain.probes, means, rest)
         self._doubt_probes(domain.parts, volumes, means if in_bulk else rest, among, onto)
         if empty.suspect.any():
             unsure = volumes[empty.suspect]
@@ -173,6 +174,20 @@ class VectorFit:
             excess = parts @ (misfits**2 - expected)
             errors.append(sqrt(excess) if excess > 4 * np.linalg.norm(parts * expected) else 0.0)
         self.doubts.append((0.0, errors))
+
+    def _doubt_levels(self, probes: Floats, means: Floats, rest: Floats) -> None:
+        """Across a column with few levels, as between transects, no residual shows the curvature.
+
+        The trend's curvature is integrated exactly, but a fifth as much may hide between levels.
+        """
+        for column, across in zip(self._sites.points.T, probes.T, strict=True):
+            if len(np.unique(column[:: 1 + len(column) // 256])) >= DESIGN_LEVELS:
+                continue
+            order = column.argsort(kind="stable")
+            levels = level_count(column[order])
+            if levels > 2 and is_design(levels, len(column)):
+                for y in rest, means / 5:
+                    self.doubts.append(design_doubt(column[order], y[:, order], np.ptp(across)))
 
     def _doubt_probes(
         self, parts: Array, volumes: Floats, rest: Floats, among: Interpolation, onto: Interpolation

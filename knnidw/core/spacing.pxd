@@ -13,6 +13,7 @@ from .simd cimport Vec
 cdef enum:
     END_ROWS = 16   # rows that measure the spacing at an end, to about a quarter
     END_LEVELS = 3  # and the fewest gaps between levels, where rows are tied
+    HEAP_LEVELS = 10  # from one round number to the next, at most
 
 
 cdef struct Stretch:
@@ -130,6 +131,19 @@ cdef inline void allow_for_rounding(
     end.spread *= min(1.0, 2 * chance)
 
 
+cdef inline bint is_heaped(const double* x, Py_ssize_t n, Py_ssize_t step) noexcept nogil:
+    """Whether a level near the end stands out from those beside it, as a round number does."""
+    cdef Py_ssize_t row = 0, before = 0, size = 0, after
+    for _ in range(HEAP_LEVELS + 2):
+        if row == n:
+            break
+        after = level_size(x, n, step, row)
+        if before and size > 1.1 * max(before, after) + 3 * sqrt(size):
+            return True
+        before, size, row = size, after, row + after
+    return False
+
+
 cdef inline End describe_end(const double* x, Py_ssize_t n, Py_ssize_t step) noexcept nogil:
     """Describe the end at x[0] of the n rows x[0], x[step], ...; step is 1 or -1."""
     cdef Py_ssize_t count = min(END_ROWS, max(n // 3, 10))
@@ -140,9 +154,11 @@ cdef inline End describe_end(const double* x, Py_ssize_t n, Py_ssize_t step) noe
 
     # Chance places each row if x is rounded or designed, and otherwise each level with its rows.
     cdef bint by_rows = outer.rows >= 2 * outer.gaps and (regular or outer.gaps < count)
+    cdef bint heaped = by_rows and regular and is_heaped(x, n, step)
+    cdef Py_ssize_t levels = HEAP_LEVELS if heaped else END_LEVELS
     if by_rows:
-        outer = walk(x, n, step, 0, count, END_LEVELS)
-        inner = walk(x, n, step, outer.last, min(4 * count, n - 2 * outer.last), END_LEVELS)
+        outer = walk(x, n, step, 0, count, levels)
+        inner = walk(x, n, step, outer.last, min(4 * count, n - 2 * outer.last), levels)
     else:
         inner = walk(x, n, step, outer.last, 0, max(min(4 * count, n - 2 * outer.last), END_LEVELS))
         outer.rows, inner.rows = outer.gaps, inner.gaps
@@ -154,7 +170,9 @@ cdef inline End describe_end(const double* x, Py_ssize_t n, Py_ssize_t step) noe
     )
     if inner.gaps:
         allow_for_thinning(&end, &outer, &inner)
-    if by_rows and not outer.balanced:
+    if heaped:  # the last level's count then says nothing about its cell
+        end.reach /= 2
+    elif by_rows and not outer.balanced:
         allow_for_rounding(
             &end, level_size(x, n, step, 0), outer.last + level_size(x, n, step, outer.last),
             outer.gaps,
