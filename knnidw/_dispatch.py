@@ -4,7 +4,11 @@ from importlib import import_module
 from types import ModuleType
 from typing import TYPE_CHECKING
 
-from ._cpu import RUNNABLE
+try:
+    from ._cpu import RUNNABLE
+except ModuleNotFoundError as error:
+    error.add_note("This copy is not compiled. Run `pip install -e .` in it, or leave its folder.")
+    raise
 
 __all__ = ["RUNNABLE", "load", "native"]
 

@@ -37,3 +37,14 @@ def test_a_region_explains_how_contains_is_called():
 def test_an_integer_bound_beyond_a_float_is_refused():
     with pytest.raises(ValueError, match="too large for a float64"):
         estimate([1, 2, 3], [0, 1, 2], support=(0, 10**400))
+
+
+@pytest.mark.parametrize("bounds", [("2024", "2609"), ("2024", "9999-12-31"), ("1700", None)])
+def test_bounds_that_would_wrap_around_are_refused(bounds):
+    with pytest.raises(ValueError, match="too far from x"):
+        average(HOURS.hour.to_numpy(), HOURS.as_unit("ns"), support=bounds)
+
+
+def test_a_date_without_dashes_is_not_read_as_a_year():
+    with pytest.raises(ValueError, match="read as a year"):
+        average(HOURS.hour.to_numpy(), HOURS, support=("20240110", None))

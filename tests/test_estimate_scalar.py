@@ -354,3 +354,23 @@ def test_heaps_at_round_numbers_pass_for_neither_a_whole_cell_nor_a_tail(share, 
     result = estimate(np.ones(30_000), np.round(rng.random(30_000) / steps) * steps)
     low, high = result.confidence_interval()
     assert 0.97 < low < 1 < high < 1.03
+
+
+@pytest.mark.parametrize("rounded", [np.floor, np.ceil])
+def test_the_interval_allows_for_x_rounded_to_one_side(rounded):
+    x = np.random.default_rng(0).uniform(20, 60, 3000)
+    result = average(x, rounded(x), support=(20, 60))
+    low, high = result.confidence_interval()
+    assert 38 < low < 40 < high < 42
+    assert "rounded to one side" in repr(result)
+    assert average(x, np.floor(x) + 0.5, support=(20, 60)).standard_error < 0.02
+
+
+def test_the_interval_allows_for_nights_being_no_part_of_the_support():
+    hours = np.arange(24 * 100)
+    hours = hours[(hours % 24 >= 8) & (hours % 24 <= 17)]
+    y = 10 - 5 * np.cos(2 * np.pi * (hours - 1) / 24)
+    result = average(y, hours)
+    low, high = result.confidence_interval()
+    assert low < y.mean() < high
+    assert "are bridged" in repr(result)

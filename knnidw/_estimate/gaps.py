@@ -100,11 +100,6 @@ def split_at_holes(
     return [gap for j, gap in enumerate(holes) if not (small[j] or small[j + 1])], strays
 
 
-def border_level(x: Floats, y: Floats, gap: Gap) -> list[float]:
-    """Each column's mean beside a gap."""
-    return native.local_means(x, y, gap.row - NEAR_ROWS // 2, gap.row + NEAR_ROWS // 2)
-
-
 def border_size(x: Floats, y: Floats, gap: Gap) -> Floats:
     """Each column's mean of |y| beside a gap."""
     start = x.searchsorted(x[max(gap.row - NEAR_ROWS // 2, 0)], "left")
@@ -118,17 +113,21 @@ def is_design(levels: int, rows: int) -> bool:
 
 
 def design_doubt(x: Floats, y: Floats, size: float) -> Doubt:
+    levels, starts, counts = np.unique(x, return_index=True, return_counts=True)
+    errors = corners_cut(np.diff(levels) / size, np.add.reduceat(y, starts, axis=1) / counts)
+    return 0.0, errors.sum(axis=1).tolist()
+
+
+def corners_cut(steps: Floats, means: Floats) -> Floats:
     """What straight lines between a few levels cut off, gap by gap, as parabolas through them show.
 
     It is never more than a steady rise or fall across the gap could hide.
     """
-    levels, starts, counts = np.unique(x, return_index=True, return_counts=True)
-    steps, rises = np.diff(levels) / size, np.diff(np.add.reduceat(y, starts, axis=1) / counts)
+    rises = np.diff(means)
     bends = 2 * np.diff(rises / steps) / (steps[1:] + steps[:-1])
     bends = np.pad(bends, [(0, 0), (1, 1)], "edge")
     most = steps * np.abs(rises) / sqrt(12)
-    errors = np.clip(steps**3 * (bends[:, 1:] + bends[:, :-1]) / 24, -most, most)
-    return 0.0, errors.sum(axis=1).tolist()
+    return np.asarray(np.clip(steps**3 * (bends[:, 1:] + bends[:, :-1]) / 24, -most, most))
 
 
 def bridging_doubts(x: Floats, y: Floats, gaps: list[Gap], size: float) -> list[Doubt]:

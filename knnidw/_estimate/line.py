@@ -10,7 +10,7 @@ import numpy as np
 from .._dispatch import native
 from .._errors import OutOfRangeError
 from . import gaps as _gaps
-from .gaps import LARGE_PART, LARGE_TOTAL, NEGLIGIBLE, Gap
+from .gaps import LARGE_PART, LARGE_TOTAL, NEAR_ROWS, NEGLIGIBLE, Gap
 from .support import onto_bounds, rounding_slack, shown
 
 if TYPE_CHECKING:
@@ -68,9 +68,9 @@ class Line:
             self.doubts += _gaps.bridging_doubts(x, self._y, bridged, self.size)
             self.doubts.append((0.0, self._border_sums(faded)))
         elif gaps:
-            doubtful = set(gaps).difference(self.holes)  # counted in, but perhaps wrongly
-            share = fsum(gap.length for gap in doubtful) / self.size
-            self.doubts.append((share, self._border_sums(doubtful)))
+            self._doubt_bridges(set(gaps).difference(self.holes), averaging)
+        if self._tied:
+            self._doubt_truncation()
 
     def _sort(self, y: Floats, x: Floats, lower: float, upper: float, workers: int) -> None:
         x, order = native.sort(x, workers)
@@ -162,6 +162,34 @@ class Line:
                 "only the support shown: pass support=(lower, upper) to choose it."
             )
 
+    def _doubt_bridges(self, gaps: set[Gap], averaging: bool) -> None:
+        """Gaps that are counted in may be no part of the support."""
+        share = fsum(gap.length for gap in gaps) / self.size
+        factor = 1 / (1 - share) if averaging else 1.0  # without them, it is over the rest
+        sums = self._border_sums(gaps, rows=2 if share > LARGE_TOTAL else NEAR_ROWS)
+        self.doubts.append((share * factor, [each * factor for each in sums]))
+        if share > LARGE_TOTAL:
+            self.notes.append(
+                f"Gaps in {self.name} make up {share:.0%} of the support, and are bridged. "
+                "To leave them out, pass a knnidw.Region."
+            )
+
+    def _doubt_truncation(self) -> None:
+        """Levels from one bound to a step short of the other look like age in whole years."""
+        x, (low, high) = self._x, self._ends[0]
+        step = (x.item(-1) - x.item(0)) / (self._levels - 1)
+        near, far = sorted([x.item(0) - self._lower, self._upper - x.item(-1)])
+        even = low["regular"] and high["regular"] and self.rows >= 2 * self._levels
+        if not (even and near < 0.01 * step and abs(far - step) < 0.01 * step):
+            return
+        first, last = (native.local_means(x, self._y, row, row + 1) for row in (0, self.rows - 1))
+        share = step / 2 / self.size
+        self.doubts.append((0.0, [share * (b - a) for a, b in zip(first, last, strict=True)]))
+        self.notes.append(
+            f"{self.name} looks rounded to one side, and the interval allows for that. "
+            "If it is, move each value to the middle of its step."
+        )
+
     def _steep_tail(self, end: End, rows: tuple[int, int], level: list[float]) -> Doubt:
         """The faster x thins out, the more of the support it hides, up to as much again.
 
@@ -171,11 +199,12 @@ class Line:
         wider = native.local_means(self._x, self._y, *rows)
         return share, [share * min(a, b, key=abs) for a, b in zip(level, wider, strict=True)]
 
-    def _border_sums(self, gaps: set[Gap]) -> list[float]:
-        """What the gaps add to each column, at the level of y beside them."""
+    def _border_sums(self, gaps: set[Gap], rows: int = NEAR_ROWS) -> list[float]:
+        """What the gaps add to each column, at the level of y in so many rows beside them."""
         sums = np.zeros(len(self.units))
         for gap in sorted(gaps):
-            sums += gap.length / self.size * np.array(_gaps.border_level(self._x, self._y, gap))
+            level = native.local_means(self._x, self._y, gap.row - rows // 2, gap.row + rows // 2)
+            sums += gap.length / self.size * np.array(level)
         return list(sums.tolist())
 
     def _refuse_strays(self, strays: list[Gap], averaging: bool) -> None:
@@ -205,7 +234,7 @@ class Line:
             raise ValueError(
                 f"{total:.0%} of the support holds no data, so E[y|x] is unknown there. The widest "
                 f"empty part of {self.name} runs {self._place(widest)}. Pass a support that "
-                "the data cover, or none to use just the parts that they do."
+                f"the data cover, or {'none to skip the holes' if large else 'a knnidw.Region'}."
             )
 
     def _part_of_sum(self, gap: Gap) -> float:

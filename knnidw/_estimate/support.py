@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import numbers
+from contextlib import suppress
 from math import inf, isnan
 from sys import float_info
 from typing import TYPE_CHECKING, Any, TypeAlias
@@ -249,6 +250,8 @@ def _time_offset(bound: Any, origin: Any) -> float:
     kind = type(origin)
     if isinstance(bound, numbers.Real) and not isinstance(bound, np.timedelta64):
         raise TypeError(f"x holds times, so support must hold {kind.__name__} too, not {bound!r}")
+    if isinstance(bound, str) and bound.isdigit() and len(bound) > 4:
+        raise ValueError(f"the bound {bound!r} would be read as a year: write it as 2021-06-30")
     try:
         time = kind(numpy_time(bound))
     except (TypeError, ValueError) as error:
@@ -258,4 +261,20 @@ def _time_offset(bound: Any, origin: Any) -> float:
         whole = time.astype(origin.dtype)  # months differ in length, so count within this one
         start, stop = whole.astype(time.dtype), (whole + 1).astype(time.dtype)
         return float((whole - origin).astype(np.int64) + (time - start) / (stop - start))
+    _require_in_range(time, origin)
     return float((time - origin) / np.timedelta64(count, unit))  # type: ignore[call-overload]
+
+
+def _require_in_range(time: Any, origin: Any) -> None:
+    """Times count in 64 bits of the finer unit, and NumPy may let them wrap around."""
+    finer = np.promote_types(time.dtype, origin.dtype)
+    with suppress(OverflowError):
+        both = [each.astype(finer) for each in (time, origin)]
+        first, second = (int(each.astype(np.int64)) for each in both)
+        kept = both[0].astype(time.dtype) == time and both[1].astype(origin.dtype) == origin
+        if np.isnat(time) or (kept and abs(first - second) < 2**63):
+            return
+    raise OutOfRangeError(
+        f"the bound {time} of support is too far from x for {finer}. Pass a nearer one, or None "
+        "for a side that is not known."
+    )

@@ -46,6 +46,7 @@ def mean_threshold(
         "minus the offer",
         "If so, pass 1 - accepted: it must be true where the threshold is at least the offer.",
         "Make wider offers, bound the threshold with support=(lower, upper)",
+        sign=-1,
     )
     threshold = transform(y, data, wording)
     tails, open_ends = np.zeros(len(y)), []

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ._between import between_levels
 from ._curve import Curve, fit_curve, leverage, probability_and_slope
 from ._data import Data
 from ._ends import End, curve_tail, examine_end
@@ -34,6 +35,7 @@ class Wording(NamedTuple):
     special: str
     if_reversed: str
     if_thin: str
+    sign: int = 1  # of V in the user's own column
 
 
 @dataclass
@@ -43,6 +45,7 @@ class Threshold:
     index: Array
     residuals: Array  # y - P, with the variance that fitting took put back
     drift: Array  # the derivative of sum Z T in the curve's parameters; near 0 on a wide range
+    doubt_between_levels: float  # in the mean of T
     allowances: list[Array] = field(default_factory=list)
 
     def trim_tail(self, end: End, data: Data) -> None:
@@ -83,8 +86,12 @@ def transform(y: Array, data: Data, wording: Wording) -> Threshold:
         drift += cross(z, x, 1 / curve.steepness - slope * own.weights[rows])
         drift[:, 0] -= z @ (x[0] + index[rows]) / curve.steepness
     if strays.any():
-        require_no_strays(residuals * own.weights, strays, data.special.values)
-    return Threshold(curve, outcome, index, residuals, drift)
+        require_no_strays(residuals * own.weights, strays, wording.sign * data.special.values)
+    excess, doubt = between_levels(y, residuals, data.density)
+    if excess:
+        outcome -= excess
+        index -= excess
+    return Threshold(curve, outcome, index, residuals, drift, doubt)
 
 
 def examine_ends(y: Array, threshold: Threshold, data: Data) -> list[End]:
@@ -109,7 +116,12 @@ def check_range(
         what = f"it cannot change {wording.outcome}"
         require_each_direction(data.design, beyond, None, what, 0.8)
     threshold.allowances += [end.allowance for end in ends]
-    threshold.allowances += gap_allowances(threshold.curve, data)
+    gaps = gap_allowances(threshold.curve, data)
+    threshold.allowances += gaps
+    # Both measure the doubt about the mean between levels, so only the larger counts.
+    further = (len(y) * threshold.doubt_between_levels) ** 2 - sum(gap[0] ** 2 for gap in gaps)
+    if further > 0:
+        threshold.allowances.append(np.sqrt(further) * np.eye(data.design.moments)[0])
 
 
 def _end_figures(y: Array, data: Data, wording: Wording) -> str:

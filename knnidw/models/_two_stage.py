@@ -93,6 +93,7 @@ def _strength(design: Design, gram: Array, rows: float) -> float:
             "rank failure: the instruments are too weak. Given exog, "
             f"{design.names[exog - 1 : q - 1]} are not shown to predict "
             f"{design.regressor_names[exog - 1 :]} "
-            f"(first-stage F = {statistic / (q - exog):.2f}). Use instruments that do."
+            f"(first-stage F = {statistic / (q - exog):.2f}). Use instruments that do, "
+            "or check these columns for stray values such as -999."
         )
     return float(statistic / (q - exog))

@@ -129,3 +129,14 @@ def test_bounds_on_the_threshold_stand_in_for_offers():
     assert 25 < low < 40 < high < 55
     with pytest.raises(ValueError, match="contradicts"):
         models.mean_threshold(accepted, offer, support=(0, 45))
+
+
+@pytest.mark.parametrize("bids", [[1, 5, 10, 50, 100, 500], [5, 15, 30, 60, 120, 500]])
+def test_the_interval_allows_for_a_skewed_threshold_between_wide_bids(bids):
+    misses = 0
+    for rng in map(np.random.default_rng, range(20)):
+        offer = rng.choice(bids, 10_000)
+        fit = models.mean_threshold(rng.exponential(30, 10_000) >= offer, offer, support=(0, None))
+        low, high = fit.confidence_interval()
+        misses += not low < 30 < high
+    assert misses <= 2
