@@ -94,7 +94,9 @@ def _check_shape(shape: tuple[int, ...], name: str) -> None:
 def _array(values: Any, name: str) -> Array:
     """An array of numbers, times or objects, with its shape checked."""
     dtype = None if type(values) is np.ndarray else getattr(values, "dtype", None)
-    if getattr(dtype, "name", None) == "category":
+    if isinstance(dtype, np.dtype) and hasattr(type(values), "to_numpy"):
+        values, dtype = values.to_numpy(), None  # pandas is slow to say what it lacks
+    elif getattr(dtype, "name", None) == "category":
         raise TypeError(
             f"{name} holds categories. If they are quantities, convert them with .astype(float)."
         )
@@ -110,7 +112,7 @@ def _array(values: Any, name: str) -> Array:
     _check_shape(array.shape, name)
 
     kind = array.dtype.kind
-    if hasattr(values, "_mask") and np.ma.isMaskedArray(values) and np.ma.is_masked(values):
+    if hasattr(type(values), "filled") and np.ma.isMaskedArray(values) and np.ma.is_masked(values):
         return np.array(values.tolist(), dtype=object)  # None where masked
     may_round = kind == "f" and (listed or array.itemsize > 8)
     if (listed and kind in "US") or (may_round and np.abs(array).max() >= EXACT_INTEGERS):

@@ -73,7 +73,7 @@ def require_same_rows(**arguments: Any) -> None:
                 f"{first} has {len(first_values)} rows but {name} has {len(values)}. "
                 "Give each one row for each observation; several variables go in columns."
             )
-    indexed = [(name, values.index) for name, values in given if hasattr(values, "iloc")]
+    indexed = [(name, values.index) for name, values in given if hasattr(type(values), "iloc")]
     for name, index in indexed[1:]:
         first, first_index = indexed[0]
         if not index.equals(first_index):
@@ -108,6 +108,8 @@ def neighbour_counts(k: Any, n: int) -> int | Array:
 
 
 def worker_count(workers: Any) -> int:
+    if type(workers) is int and 1 <= workers <= 1024:
+        return workers
     if isinstance(workers, bool) or not isinstance(workers, numbers.Integral):
         raise TypeError(f"workers must be an integer, not {workers!r}")
     if workers == -1:

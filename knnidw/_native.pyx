@@ -5,6 +5,7 @@
 from .core cimport simd
 
 include "bindings/arrays.pxi"
+include "bindings/team.pxi"
 include "bindings/call.pxi"
 include "bindings/search.pxi"
 include "bindings/tables.pxi"

@@ -108,6 +108,7 @@ def main():
     rows = []
     for n in (30, 200):
         xs, y = [x.ravel() for x in samples("uniform", n, 1)], np.random.default_rng(1).random(n)
+        xs = [x for x in xs if np.diff(np.sort([0, *x, 1])).max() < 0.1]  # a gap may be refused
         for name, call in {
             "theta_knn": lambda x, y=y: knnidw.theta_knn(y, x, 10),
             "estimate": lambda x, y=y: knnidw.estimate(y, x, support=(0, 1)),

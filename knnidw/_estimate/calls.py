@@ -74,9 +74,11 @@ def _is_plain(values: Any) -> bool:
 
 
 def _fitted(y: Any, x: Any, k: Any, support: Any, workers: Any, averaging: bool) -> Estimate:
+    names: tuple[list[Any] | None, list[Any] | None] = None, None
     if _is_plain(x) and _is_plain(y) and len(x) == len(y):
         points, values, origins = x, y, [0]
     else:
+        names = _inputs.column_names(y), _inputs.column_names(x)
         points, origins = _inputs.coordinates(x, allow_times=averaging)
         values = _inputs.floats(y, "y")
         _inputs.require_same_rows(y=y, x=x)
@@ -109,5 +111,4 @@ def _fitted(y: Any, x: Any, k: Any, support: Any, workers: Any, averaging: bool)
     rung, bias = choose(fit)
     if k is not None:
         rung = fit.ks.index(k)
-    names = _inputs.column_names(y), _inputs.column_names(x)
     return Estimate(fit, bias, rung, averaging, values.ndim == 1, names, origins)

@@ -66,16 +66,18 @@ def rungs(top: int, k: int | None, power: float) -> tuple[list[int], list[float]
 def biases(ladder: list[Rung], growth: list[float], threshold: float) -> list[float]:
     """Each rung's bias: its drift from a lower one, or what the next step implies."""
     found = [0.0] * len(ladder)
-    floor = (ROUNDING * ladder[0]["mass"]) ** 2
+    limit, floor = threshold * threshold, (ROUNDING * ladder[0]["mass"]) ** 2
     for high in range(1, len(ladder)):
         upper, steps = ladder[high], 0.0
         for low in range(high - 1, -1, -1):
             lower = ladder[low]
             steps += ladder[low + 1]["step_variance"]
             drift = upper["value"] - lower["value"]
+            if drift * drift <= limit * steps + floor:
+                continue
             # Steps that are correlated show it in the variance that they remove together.
             noise = steps if low == high - 1 else max(steps, lower["variance"] - upper["variance"])
-            if drift * drift <= threshold * threshold * noise + floor:
+            if drift * drift <= limit * noise + floor:
                 continue
             drift = copysign(sqrt(drift * drift - noise), drift)
             if low == high - 1:

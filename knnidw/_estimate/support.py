@@ -25,6 +25,8 @@ if TYPE_CHECKING:
 Bounds: TypeAlias = "tuple[list[float], list[float]]"  # for each column; infinite if unknown
 Support: TypeAlias = "Bounds | Region"
 
+_PLAIN = (int, float, np.float64)
+
 
 class Region:
     """A support of any shape, inside the box from `lower` to `upper`.
@@ -106,6 +108,10 @@ def stated_support(support: Any, x: Any, origins: list[Any]) -> Support:
     d = len(origins)
     if support is None:
         return [-inf] * d, [inf] * d
+    if type(support) is tuple and len(support) == 2 and d == 1 and type(origins[0]) is int:
+        low, high = support  # the commonest case, in a third of the time
+        if type(low) in _PLAIN and type(high) in _PLAIN and -1e15 < low < high < 1e15:
+            return [float(low - origins[0])], [float(high - origins[0])]
     if isinstance(support, Region):
         if len(support.lower) != d:
             raise ValueError(

@@ -5,37 +5,17 @@
 #     with nogil:
 #         ...
 #     end(&call)
-#
-# Threads live for one step of one call, as a pool would not survive `fork`.
 
 from cpython.exc cimport PyErr_Occurred
 
 from ._errors import NotFiniteError, OutOfRangeError, ZeroDistanceError
 
 from .core.heap cimport Heap, close_heap, open_heap
-from .core.host cimport (
-    INTERRUPTED,
-    NO_MEMORY,
-    NOT_FINITE,
-    OK,
-    OUT_OF_RANGE,
-    ZERO_DISTANCE,
-    Host,
-    Task,
-    fail,
-    stopped,
-)
+from .core.host cimport INTERRUPTED, NOT_FINITE, OK, OUT_OF_RANGE, ZERO_DISTANCE, Host, Task
 
 
 cdef extern from "Python.h" nogil:
-    ctypedef void* PyThread_type_lock
-    PyThread_type_lock PyThread_allocate_lock()
-    void PyThread_free_lock(PyThread_type_lock lock)
-    int PyThread_acquire_lock(PyThread_type_lock lock, int wait)
-    void PyThread_release_lock(PyThread_type_lock lock)
     int PyErr_CheckSignals()
-    unsigned long PyThread_start_new_thread(void (*function)(void*) noexcept nogil, void* argument)
-    int PyThread_acquire_lock_timed(PyThread_type_lock lock, long long microseconds, int interrupt)
 
 cdef extern from "<time.h>" nogil:
     struct timespec:
@@ -43,24 +23,10 @@ cdef extern from "<time.h>" nogil:
     int TIME_UTC
     int timespec_get(timespec* now, int base)
 
-cdef enum:
-    POLL_MICROSECONDS = 40000
-
 cdef struct Call:
     Heap heap  # first, so that a pointer to its Host is a pointer to the Call
     long last_tick
-
-cdef struct Team:
-    Host* host
-    Task task
-    void* job
-    size_t task_count
-    size_t workers
-    PyThread_type_lock finished  # held until the last helper leaves
-    PyThread_type_lock guard  # of the fields below
-    size_t next_task
-    size_t next_worker
-    size_t members
+    Team team
 
 
 cdef void check_signals(Host* host) noexcept nogil:
@@ -76,54 +42,10 @@ cdef void check_signals(Host* host) noexcept nogil:
     call.last_tick = tick
 
 
-cdef size_t count_under_guard(Team* team, size_t* counter, int step) noexcept nogil:
-    PyThread_acquire_lock(team.guard, 1)
-    cdef size_t before = counter[0]
-    counter[0] += step
-    PyThread_release_lock(team.guard)
-    return before
-
-
-cdef bint work(Team* team, size_t worker) noexcept nogil:
-    """Runs tasks until none is left, and tells whether this member was the last to leave."""
-    cdef size_t first = 0, batch, index
-    while first < team.task_count and team.host.status == OK:
-        # Large batches at first, as the guard is slow; single tasks at last, to end together.
-        batch = 1 + (team.task_count - first) // (8 * team.workers)
-        first = count_under_guard(team, &team.next_task, <int>batch)
-        for index in range(first, min(first + batch, team.task_count)):
-            if not stopped(team.host, worker):
-                team.task(team.job, index, worker)
-    return count_under_guard(team, &team.members, -1) == 1
-
-
-cdef void help_team(void* argument) noexcept nogil:
-    cdef Team* team = <Team*>argument
-    if work(team, count_under_guard(team, &team.next_worker, 1)):
-        PyThread_release_lock(team.finished)
-
-
 cdef void share_tasks(
     Host* host, Task task, void* job, size_t count, size_t workers
 ) noexcept nogil:
-    cdef Team team = Team(host, task, job, count, workers, NULL, NULL, 0, 1, workers)
-    with gil:
-        team.finished = PyThread_allocate_lock()
-        team.guard = PyThread_allocate_lock()
-        if team.finished == NULL or team.guard == NULL:
-            fail(host, NO_MEMORY)
-        else:
-            PyThread_acquire_lock(team.finished, 1)
-            for _ in range(1, workers):
-                if PyThread_start_new_thread(help_team, &team) == <unsigned long>-1:
-                    count_under_guard(&team, &team.members, -1)  # the others do its share
-    if team.finished != NULL and team.guard != NULL and not work(&team, 0):
-        while not PyThread_acquire_lock_timed(team.finished, POLL_MICROSECONDS, 0):
-            check_signals(host)
-    if team.finished != NULL:
-        PyThread_free_lock(team.finished)
-    if team.guard != NULL:
-        PyThread_free_lock(team.guard)
+    run_in_team(&(<Call*>host).team, task, job, count, workers)
 
 
 cdef Host* begin(Call* call, size_t workers) noexcept nogil:
@@ -132,11 +54,15 @@ cdef Host* begin(Call* call, size_t workers) noexcept nogil:
     host.poll = check_signals
     host.workers = workers
     call.last_tick = -1
+    call.team.host, call.team.guard, call.team.helper_count = host, NULL, 0
     return host
 
 
 cdef int end(Call* call) except -1:
     """Frees the call's memory, and raises if it failed."""
+    if call.team.guard != NULL:
+        with nogil:
+            dismiss_team(&call.team)
     close_heap(&call.heap)
     cdef int status = call.heap.host.status
     if status == OK:

@@ -8,7 +8,7 @@
 # 3. The few slots that were too crowded for that are sorted again in the same way.
 
 from libc.math cimport INFINITY
-from libc.stdint cimport int32_t, uint32_t
+from libc.stdint cimport int32_t, uint16_t, uint32_t, uint64_t
 from libc.string cimport memcpy, memset
 
 from . cimport simd
@@ -19,7 +19,7 @@ from .slots cimport find_slots, fit_slots
 
 
 cdef enum:
-    CACHE_SORT_LIMIT = 32768
+    CACHE_SORT_LIMIT = 32768  # a place must fit in 16 bits
     REACH = 7
     FEW = 24  # so few keys are compared with each other, with no slots
     MARGIN = FEW + 8
@@ -37,7 +37,7 @@ cdef struct Crowd:
 cdef struct SortRoom:
     Pairs dealt  # its keys have a MARGIN on each side
     int32_t* places
-    uint32_t* slot_ends
+    uint16_t* slots  # first their sizes, then their next free places
     Crowd* crowds
     size_t crowd_count
 
@@ -65,26 +65,16 @@ cdef inline void copy_pairs(Pairs source, size_t count, Pairs target) noexcept n
             target.values[i] = <int32_t>i
 
 
-cdef inline void deal(
-    Pairs source, size_t start, size_t count, const int32_t* slot_of, uint32_t* next_place,
-    Pairs target,
-) noexcept nogil:
-    """Moves `count` pairs from `start` on, each to the next place of its slot."""
-    cdef size_t i, place
-    for i in range(count):
-        place = next_place[slot_of[i]]
-        next_place[slot_of[i]] = <uint32_t>(place + 1)
-        target.keys[place] = source.keys[start + i]
-        target.values[place] = (
-            source.values[start + i] if source.values != NULL else <int32_t>(start + i)
-        )
+cdef inline void move_pair(Pairs source, size_t row, Pairs target, size_t place) noexcept nogil:
+    target.keys[place] = source.keys[row]
+    target.values[place] = source.values[row] if source.values != NULL else <int32_t>row
 
 
 cdef inline void take_sort_room(Host* host, SortRoom* room, size_t count) noexcept nogil:
     cdef size_t i
     room.dealt = take_pairs(host, count + 2 * MARGIN)
     room.places = <int32_t*>take(host, count, sizeof(int32_t))
-    room.slot_ends = <uint32_t*>take(host, count, sizeof(uint32_t))
+    room.slots = <uint16_t*>take(host, count + 3, sizeof(uint16_t))
     room.crowds = <Crowd*>take(host, count // REACH, sizeof(Crowd))
     room.crowd_count = 0
     if room.dealt.keys != NULL:
@@ -113,6 +103,31 @@ cdef inline void settle(SortRoom* room, size_t count, size_t reach, Pairs target
         target.values[i + moves[i]] = dealt.values[i]
 
 
+cdef inline size_t place_slots(SortRoom* room, Crowd crowd) noexcept nogil:
+    """Turns the slots' sizes into starts, records new crowds, and counts the pairs in those.
+
+    Four sizes share a little-endian word, in which one product gives their running sums.
+    """
+    cdef uint64_t ones = 0x0001000100010001ULL, start = 0, sizes, sums, starts
+    cdef uint16_t* slots = room.slots
+    cdef size_t crowded = 0, i, j
+    for i in range(0, crowd.count, 4):
+        memcpy(&sizes, slots + i, sizeof(sizes))
+        sums = sizes * ones
+        starts = start * ones + sums - sizes
+        start += sums >> 48
+        if (sizes + ones * (0x7FFF - REACH - 1)) & ones << 15:
+            for j in range(4):
+                if slots[i + j] > REACH + 1:
+                    room.crowds[room.crowd_count] = Crowd(
+                        crowd.start + <uint16_t>(starts >> 16 * j), slots[i + j], crowd.round + 1
+                    )
+                    room.crowd_count += 1
+                    crowded += slots[i + j]
+        memcpy(slots + i, &starts, sizeof(starts))
+    return crowded
+
+
 cdef inline void sort_round(SortRoom* room, Pairs source, Crowd crowd, Pairs whole) noexcept nogil:
     """Sorts `source` into the crowd's part of `whole`, but for new crowds, which it records."""
     cdef Pairs target = pairs_from(whole, crowd.start)
@@ -127,23 +142,18 @@ cdef inline void sort_round(SortRoom* room, Pairs source, Crowd crowd, Pairs who
         return
 
     cdef int32_t* slot_of = room.places
-    cdef uint32_t* slot_ends = room.slot_ends
+    cdef uint16_t* slots = room.slots
     find_slots(fit_slots(source.keys, count, span, count, crowd.round), source.keys, count, slot_of)
-    memset(slot_ends, 0, count * sizeof(uint32_t))
+    memset(slots, 0, (count + 3) * sizeof(uint16_t))
     for i in range(count):
-        slot_ends[slot_of[i]] += 1
+        slots[slot_of[i]] += 1
 
-    cdef size_t first_new = room.crowd_count
-    cdef uint32_t start = 0, crowded = 0, size
+    cdef size_t first_new = room.crowd_count, crowded = place_slots(room, crowd), place, start
+    cdef Pairs dealt = room.dealt
     for i in range(count):
-        size = slot_ends[i]
-        if size > REACH + 1:
-            room.crowds[room.crowd_count] = Crowd(crowd.start + start, size, crowd.round + 1)
-            room.crowd_count += 1
-            crowded += size
-        slot_ends[i] = start
-        start += size
-    deal(source, 0, count, slot_of, slot_ends, room.dealt)
+        place = slots[slot_of[i]]
+        slots[slot_of[i]] = <uint16_t>(place + 1)
+        move_pair(source, i, dealt, place)
     if crowded < count:
         settle(room, count, REACH, target)
 

@@ -64,7 +64,7 @@ cdef inline bint stopped(Host* host, size_t worker) noexcept nogil:
 
 cdef inline size_t workers_for(const Host* host, double nanoseconds) noexcept nogil:
     """How many threads repay their start on a step that takes one about this long."""
-    return <size_t>max(1.0, min(<double>host.workers, nanoseconds / 150e3))
+    return <size_t>max(1.0, min(<double>host.workers, nanoseconds / 70e3))
 
 
 cdef inline void run(Host* host, Task task, void* job, size_t count, size_t workers) noexcept nogil:

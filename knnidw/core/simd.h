@@ -14,6 +14,10 @@
 #include <stdint.h>
 #include <string.h>
 
+#if defined(__BYTE_ORDER__) && __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__
+#error "knnidw needs a little-endian processor"
+#endif
+
 #if defined(_MSC_VER)
 #include <intrin.h>
 #pragma fp_contract(off) /* before 2022, /fp:precise allowed fused multiply-adds */
@@ -196,6 +200,14 @@ typedef float simd_floats;
 #define simd_load_floats(p) SIMD_FLOAT_OP(loadu)(p)
 #define simd_store_floats(p, a) SIMD_FLOAT_OP(storeu)(p, a)
 #define simd_splat_floats(x) SIMD_FLOAT_OP(set1)(x)
+#endif
+
+#if defined(_M_X64)
+#define simd_prefetch(p) _mm_prefetch((const char *)(p), _MM_HINT_T0)
+#elif defined(_MSC_VER)
+#define simd_prefetch(p) ((void)(p))
+#else
+#define simd_prefetch(p) __builtin_prefetch(p)
 #endif
 
 /* Bit masks */

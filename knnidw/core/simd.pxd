@@ -48,3 +48,4 @@ cdef extern from "simd.h" nogil:
     void store_floats "simd_store_floats" (float* target, Floats a)
     Floats multiply_add "simd_multiply_add" (Floats a, Floats b, Floats total)
     unsigned floats_less "simd_floats_less" (Floats a, Floats b)
+    void prefetch "simd_prefetch" (const double* soon_needed)

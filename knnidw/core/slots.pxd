@@ -3,11 +3,13 @@
 # The map from keys to slots on which the sort rests. A larger key never gets a lower slot.
 #
 # It is linear near a centre and logarithmic away from it, which spreads both light and heavy
-# tails well. The centre is the middle of a small sample, or zero if that spans many magnitudes.
+# tails well; the farthest keys share the end slots. The centre is the middle of a small sample,
+# or zero if that spans many magnitudes.
 # Keys that still share a slot after FITTED_ROUNDS such maps are split by their bits instead.
 # That settles at least three of the 64 bits in each round, so the number of rounds is bounded.
 
 from libc.float cimport DBL_MAX, DBL_MIN
+from libc.math cimport INFINITY
 from libc.stdint cimport int32_t, uint64_t
 from libc.string cimport memcpy
 
@@ -18,11 +20,13 @@ from .simd cimport Vec
 
 cdef enum:
     FITTED_ROUNDS = 6
+    WIDTHS_REACHED = 4  # so that a few far keys do not take most of the slots
 
 cdef struct SlotMap:
     bint by_bits
     double centre
     double linear_width
+    double reach  # from the centre; keys beyond it share the end slots
     double origin
     double scale
     uint64_t lowest_bits
@@ -38,6 +42,7 @@ cdef inline uint64_t ordered_bits(double key) noexcept nogil:
 cdef inline Vec stretch(const SlotMap* slots, Vec keys) noexcept nogil:
     cdef Vec width = simd.splat(slots.linear_width)
     cdef Vec offset = simd.sub(keys, simd.splat(slots.centre))
+    offset = simd.max(simd.min(offset, simd.splat(slots.reach)), simd.splat(-slots.reach))
     return simd.sub(
         simd.rough_log(simd.max(simd.add(width, offset), width)),
         simd.rough_log(simd.max(simd.sub(width, offset), width)),
@@ -48,7 +53,9 @@ cdef inline SlotMap fit_slots(
     const double* keys, size_t count, Interval span, size_t slot_count, size_t round
 ) noexcept nogil:
     """A map from `span` onto `slot_count` slots. Needs at least 9 keys and 16 slots."""
-    cdef SlotMap slots = SlotMap(round >= FITTED_ROUNDS, 0, 0, 0, 0, ordered_bits(span.low), 0)
+    cdef SlotMap slots = SlotMap(
+        round >= FITTED_ROUNDS, 0, 0, INFINITY, 0, 0, ordered_bits(span.low), 0
+    )
     if slots.by_bits:
         while (ordered_bits(span.high) - slots.lowest_bits) >> slots.shift >= slot_count:
             slots.shift += 1
@@ -69,6 +76,7 @@ cdef inline SlotMap fit_slots(
     else:
         slots.centre = median_of_three(typical[0], typical[1], typical[2])
         width = width if width > 0 else (span.high - span.low) / 4
+        slots.reach = WIDTHS_REACHED * width
     slots.linear_width = min(max(width, DBL_MIN), DBL_MAX / 4)
     slots.origin = simd.least(stretch(&slots, simd.splat(span.low)))
     slots.scale = (slot_count - 0.5) / max(

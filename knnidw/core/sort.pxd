@@ -9,13 +9,14 @@
 from libc.stdint cimport int32_t, uint32_t
 from libc.string cimport memset
 
+from . cimport simd
 from .arrays cimport Interval, all_finite, ceil_div, extent, is_ascending
 from .cache_sort cimport (
     CACHE_SORT_LIMIT,
     Pairs,
     SortRoom,
     copy_pairs,
-    deal,
+    move_pair,
     pairs_from,
     sort_in_cache,
     take_pairs,
@@ -26,7 +27,7 @@ from .slots cimport SlotMap, find_slots, fit_slots
 
 
 cdef enum:
-    BUCKET_SIZE = 2048  # aimed at
+    BUCKET_SIZE = 768  # aimed at
     MAX_BUCKETS = 1024  # more would not keep a cache line each
     MAX_CHUNK = 1048576
     STRIP = 512  # keys whose slots are found at once
@@ -43,6 +44,20 @@ cdef struct Dealing:
     uint32_t* starts  # of each bucket, and the end of the last
     bint counting
     SortRoom* rooms  # one for each worker
+
+
+cdef inline void deal(
+    Pairs source, size_t start, size_t count, const int32_t* bucket_of, uint32_t* next_place,
+    Pairs buckets,
+) noexcept nogil:
+    cdef size_t i, place
+    for i in range(count):
+        place = next_place[bucket_of[i]]
+        next_place[bucket_of[i]] = <uint32_t>(place + 1)
+        move_pair(source, start + i, buckets, place)
+        # There are more buckets than streams that the processor follows by itself.
+        simd.prefetch(buckets.keys + place + 8)
+        simd.prefetch(buckets.values + place + 8)
 
 
 cdef inline void pass_over_chunk(void* job, size_t chunk, size_t worker) noexcept nogil:

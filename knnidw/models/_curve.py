@@ -12,6 +12,7 @@ from ._passes import Array, Mask, cross, newton, quadratic
 
 # (1 + tanh(A t + B t^3)) / 2 is the normal distribution function to within 0.0002.
 A, B = 0.7988, 0.035283
+FLAT = 6.0  # beyond it, that function is within 1e-10 of its limit
 
 
 def probability(t: Array) -> Array:
@@ -52,4 +53,7 @@ def fit_curve(y: Array, table: Array, strays: Mask) -> Curve:
         h = leverage(x, slope, inverse) if inverse.any() else 0.0
         return x @ ((y - p + h * (0.5 - p)) * used), cross(x, x, slope * (1 + h) * used)
 
-    return Curve(*newton(equations, np.zeros(len(table)), y, table, ~strays))
+    def margins(params: Array, y: Array, x: Array, _: Mask) -> Array:
+        return np.asarray((params / FLAT) @ x * (2 * y - 1))
+
+    return Curve(*newton(equations, np.zeros(len(table)), y, table, ~strays, margins=margins))

@@ -57,12 +57,17 @@ def invert(matrix: Array) -> Array:
     return np.asarray(np.linalg.inv(matrix / scales + 1e-12 * np.eye(len(scale))) / scales)
 
 
-def newton(equations: Equations, start: Array, *tables: Array) -> tuple[Array, Array]:
+def newton(
+    equations: Equations, start: Array, *tables: Array, margins: Callable[..., Array] | None = None
+) -> tuple[Array, Array]:
     """Solve score = 0, and return the solution and the inverse of minus the Jacobian.
 
     `equations(params, inverse, *tables)` gives the score and minus its Jacobian over some rows;
     `inverse` is that of the step before, or zero. A large sample is first solved on a few evenly
     spread rows. If they prove typical, one step on all rows comes well within the sampling error.
+
+    A row adds nothing to either sum where `margins(params, *tables)` is over 1. If few rows are
+    near that, as when an outcome is almost perfectly predicted, the rest are only checked.
     """
 
     def summed(params: Array, inverse: Array, parts: Parts) -> tuple[Array, Array]:
@@ -88,7 +93,13 @@ def newton(equations: Equations, start: Array, *tables: Array) -> tuple[Array, A
     if n <= SMALL:
         return iterate(start, everything, 1e-14)
     stride = int(n**0.5 / 20) | 1
-    params, inverse = iterate(start, [[table[..., ::stride].copy() for table in tables]], 1.0)
+    few = [table[..., ::stride].copy() for table in tables]
+    params, inverse = iterate(start, [few], 1.0)
+    if margins and np.mean(margins(params, *few) < 2) < 0.25:
+        near = margins(params, *tables) < 2
+        solved = iterate(params, [[table.compress(near, -1) for table in tables]], 1e-4)
+        if (near | (margins(solved[0], *tables) > 1)).all():
+            return solved
     score, jacobian = summed(params, np.zeros_like(inverse), everything)
     if np.abs(np.linalg.eigvals(inverse @ jacobian) / stride - 1).max() > 0.25:
         return iterate(start, everything, 1e-4)

@@ -200,3 +200,15 @@ def test_mean_threshold(offers, thresholds, support):
     assert low < thresholds.mean() < high
     assert result.standard_error < 0.04 * thresholds.std()
     assert result.weights.sum() == pytest.approx(np.ptp(offer), rel=0.02)
+
+
+@pytest.mark.parametrize("noise", [0, 0.05])
+def test_a_sharp_curve_is_the_same_when_fitted_to_the_rows_near_it(noise, monkeypatch):
+    rng = np.random.default_rng(0)
+    v, x = rng.logistic(0, 4, 50_000), rng.standard_normal(50_000)
+    y = v + x + noise * rng.standard_normal(50_000) >= 0
+    quick = models.binary_choice(y, v, x)
+    monkeypatch.setattr("knnidw.models._passes.SMALL", 10**6)
+    full = models.binary_choice(y, v, x)
+    np.testing.assert_allclose(quick.params, full.params, atol=0.05 * full.std_errors.min())
+    np.testing.assert_allclose(quick.std_errors, full.std_errors, rtol=0.02)
