@@ -14,26 +14,23 @@ from libc.math cimport INFINITY
 from libc.stdint cimport uint64_t
 
 from . cimport simd
-from .arrays cimport extent, fill, round_up
-from .host cimport Host, stopped, take_doubles
+from .arrays cimport fill, round_up
+from .host cimport OK, Host, take_doubles
 from .metric cimport EUCLIDEAN, FourSpans, spans_to_32_points
 from .piles cimport Piles, select_in_eight
 from .screen cimport Screen, aim_screen, doubt, huge, measure_close_calls, screen_leaf
 from .select cimport keep_below, select
 from .simd cimport Vec
 from .tree cimport Tree
-from .walk cimport MAX_GROUP, Walk, first_leaf, next_leaf, whole_group
+from .walk cimport MAX_GROUP, Walk, first_leaf, next_leaf, whole_group, whole_leaf
 
 
 cdef enum:
-    SCREEN_PAUSE = 8  # groups that go without, after one for which it did not pay
+    LONGEST_PAUSE = 32  # groups that go without a screen, after many for which it did not pay
     PILE_BUDGET = 262144  # doubles for the piles of one group, unless a single pile needs more
 
 # One for each worker.
 cdef struct Filter:
-    Host* host
-    size_t worker
-    size_t unpolled_columns
     size_t wanted  # how many of the smallest spans
     bint keep_all  # of those, and not just the largest
     size_t limit  # the height at which a pile is cut down
@@ -42,19 +39,17 @@ cdef struct Filter:
     double* spare
     double guess
     uint64_t proven  # the queries whose bound is no longer a guess
-    Screen* screen  # or NULL
-    size_t unscreened  # what is left of a SCREEN_PAUSE
+    Screen screen
+    size_t pause  # the next one
+    size_t unscreened  # what is left of this one
     bint screening
     bint blurred  # the estimates cannot set a safe bound, or cut a pile down
     size_t heights[MAX_GROUP]
 
 
 cdef inline void open_filter(
-    Host* host, Filter* filter, size_t worker, size_t wanted, bint keep_all, const Tree* tree
+    Host* host, Filter* filter, size_t wanted, bint keep_all, const Tree* tree
 ) noexcept nogil:
-    filter.host = host
-    filter.worker = worker
-    filter.unpolled_columns = 0
     filter.wanted = wanted
     filter.keep_all = keep_all
     filter.limit = 2 * wanted + 16
@@ -69,8 +64,7 @@ cdef inline void open_filter(
     filter.piles.heights = filter.heights
     filter.spare = take_doubles(host, (8 if filter.group_size >= 8 else 1) * room)
     filter.guess = INFINITY
-    filter.screen = NULL
-    filter.unscreened = 0
+    filter.pause = filter.unscreened = 0
 
 
 cdef inline double* pile_of(const Filter* filter, size_t query) noexcept nogil:
@@ -95,7 +89,7 @@ cdef inline void tighten(Filter* filter, Walk* walk, size_t first) noexcept nogi
             pile_of(filter, query), filter.heights[query], filter.wanted - 1, filter.spare
         )
         if filter.screening:
-            bound += doubt(filter.screen, walk.group.tree.d, query, bound)
+            bound += doubt(&filter.screen, walk.group.tree.d, query, bound)
             filter.blurred |= bound > min(walk.bounds[query], huge())
         walk.bounds[query] = bound
         filter.proven |= <uint64_t>1 << query
@@ -123,7 +117,7 @@ cdef inline void cut_high_piles(Filter* filter, Walk* walk) noexcept nogil:
 cdef inline void filter_leaf(const Walk* walk, uint64_t mask, Piles piles) noexcept nogil:
     """Adds the spans that are below its bound to the pile of each query in `mask`."""
     cdef const Tree* tree = walk.group.tree
-    cdef uint64_t in_leaf = <uint64_t>-1 >> 64 - walk.leaf_count
+    cdef uint64_t in_leaf = whole_leaf(walk)
     cdef unsigned real
     cdef size_t query, height, point
     cdef double* pile
@@ -160,19 +154,11 @@ cdef inline uint64_t restart_missed(Filter* filter, Walk* walk) noexcept nogil:
     return missed
 
 
-cdef inline bint is_stopped(Filter* filter, size_t d) noexcept nogil:
-    """Called for each leaf, and asks the host about once in a millisecond."""
-    filter.unpolled_columns += d
-    if filter.unpolled_columns < 4096:
-        return False
-    filter.unpolled_columns = 0
-    return stopped(filter.host, filter.worker)
-
-
 cdef inline bint fill_piles(Filter* filter, Walk* walk, bint screening) noexcept nogil:
     """Returns False if it gave up."""
     cdef uint64_t mask = whole_group(&walk.group)
     cdef size_t query
+    filter.piles.bounds = walk.bounds
     filter.screening = screening
     filter.blurred = False
     filter.proven = 0
@@ -183,54 +169,63 @@ cdef inline bint fill_piles(Filter* filter, Walk* walk, bint screening) noexcept
         mask = first_leaf(walk, mask)
         while mask != 0:
             if screening:
-                screen_leaf(filter.screen, walk, mask, filter.piles)
+                screen_leaf(&filter.screen, walk, mask, filter.piles)
             else:
                 filter_leaf(walk, mask, filter.piles)
             cut_high_piles(filter, walk)
-            if filter.blurred or is_stopped(filter, walk.group.tree.d):
+            if filter.blurred:
                 return False
             mask = next_leaf(walk)
+        if walk.host.status != OK:
+            return False
         mask = restart_missed(filter, walk)
     for query in range(0, walk.group.count, 8):
         tighten(filter, walk, query)
     return not filter.blurred
 
 
-cdef inline bint fill_by_screen(Filter* filter, Walk* walk) noexcept nogil:
-    """Returns False if the screen is paused, unfit for the group, or could not settle it."""
-    cdef size_t query
+cdef inline void pause_screen(Filter* filter) noexcept nogil:
+    filter.unscreened = filter.pause
+    filter.pause = min(2 * filter.pause + 1, <size_t>LONGEST_PAUSE)
+
+
+cdef inline bint collect_by_screen(Filter* filter, Walk* walk) noexcept nogil:
+    """As `collect_in_piles`, but False if the screen is paused or cannot settle the group."""
+    cdef size_t measured = 0, query
     cdef double bound, surely_below
     if filter.unscreened > 0:
         filter.unscreened -= 1
         return False
     if not (  # the smallest guess means duplicates, which no estimate can tell apart
-        filter.screen != NULL and walk.group.metric == EUCLIDEAN and filter.guess > DBL_MIN
-        and aim_screen(filter.screen, &walk.group)
+        walk.group.metric == EUCLIDEAN and filter.guess > DBL_MIN
+        and aim_screen(&filter.screen, &walk.group)
     ):
         return False
     if not fill_piles(filter, walk, True):
-        filter.unscreened = SCREEN_PAUSE
+        pause_screen(filter)
         return False
     for query in range(walk.group.count):
         if filter.heights[query] < filter.wanted:  # the others overflowed
             return False
         cut_down(filter, walk, query)
         bound = walk.bounds[query]
-        surely_below = bound - 2 * doubt(filter.screen, walk.group.tree.d, query, bound)
+        surely_below = bound - 2 * doubt(&filter.screen, walk.group.tree.d, query, bound)
         measure_close_calls(
             &walk.group, filter.piles, query, 0 if filter.keep_all else max(surely_below, 0.0),
             filter.wanted, filter.spare,
         )
-        if 32 * filter.heights[query] > walk.group.tree.n + 1024:  # measuring that many is slow
-            filter.unscreened = SCREEN_PAUSE
+        measured += filter.heights[query]
+    # Many close calls are ties, which are slow to measure and keep leaves from being skipped.
+    if measured > walk.group.count * (6 + filter.wanted * (1 if filter.keep_all else 0.25)):
+        pause_screen(filter)
+    else:
+        filter.pause = 0
     return True
 
 
-cdef inline void collect_in_piles(Filter* filter, Walk* walk) noexcept nogil:
-    """Sets each bound to the query's span of the wanted rank, unless the host has stopped.
+cdef inline bint collect_in_piles(Filter* filter, Walk* walk) noexcept nogil:
+    """Sets each bound to the query's span of the wanted rank, or returns False if the host stops.
 
     With `keep_all`, its pile holds all smaller ones.
     """
-    filter.piles.bounds = walk.bounds
-    if fill_by_screen(filter, walk) or fill_piles(filter, walk, False):
-        filter.guess = 1.1 * extent(walk.bounds, walk.group.count).high + DBL_MIN
+    return fill_piles(filter, walk, False)

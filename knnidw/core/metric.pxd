@@ -43,24 +43,24 @@ cdef struct FourSpans:
 
 cdef inline FourSpans spans_to_4_points(
     Metric metric, size_t d, const double* queries, size_t query_stride,
-    const double* points, size_t stride,
+    const double* points, size_t stride, const size_t* positions,
 ) noexcept nogil:
     """From eight queries, one in each lane."""
     cdef Vec query = simd.load(queries)
     cdef FourSpans spans = FourSpans(
-        span_of(metric, simd.sub(query, simd.splat(points[0]))),
-        span_of(metric, simd.sub(query, simd.splat(points[1]))),
-        span_of(metric, simd.sub(query, simd.splat(points[2]))),
-        span_of(metric, simd.sub(query, simd.splat(points[3]))),
+        span_of(metric, simd.sub(query, simd.splat(points[positions[0]]))),
+        span_of(metric, simd.sub(query, simd.splat(points[positions[1]]))),
+        span_of(metric, simd.sub(query, simd.splat(points[positions[2]]))),
+        span_of(metric, simd.sub(query, simd.splat(points[positions[3]]))),
     )
     for _ in range(1, d):
         queries += query_stride
         points += stride
         query = simd.load(queries)
-        spans.a = widen(metric, spans.a, simd.sub(query, simd.splat(points[0])))
-        spans.b = widen(metric, spans.b, simd.sub(query, simd.splat(points[1])))
-        spans.c = widen(metric, spans.c, simd.sub(query, simd.splat(points[2])))
-        spans.d = widen(metric, spans.d, simd.sub(query, simd.splat(points[3])))
+        spans.a = widen(metric, spans.a, simd.sub(query, simd.splat(points[positions[0]])))
+        spans.b = widen(metric, spans.b, simd.sub(query, simd.splat(points[positions[1]])))
+        spans.c = widen(metric, spans.c, simd.sub(query, simd.splat(points[positions[2]])))
+        spans.d = widen(metric, spans.d, simd.sub(query, simd.splat(points[positions[3]])))
     return spans
 
 

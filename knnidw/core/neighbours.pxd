@@ -20,7 +20,16 @@ from .simd cimport Vec
 from .space cimport group_at
 from .tree cimport Tree, column_of
 from .vector cimport Search, find_spans, open_search
-from .walk cimport MAX_GROUP, Walk, first_leaf, next_leaf, spans_in_lanes, whole_group
+from .walk cimport (
+    MAX_GROUP,
+    Walk,
+    first_leaf,
+    next_leaf,
+    open_walk,
+    points_in_reach,
+    spans_in_lanes,
+    whole_group,
+)
 
 
 cdef struct Gathering:
@@ -65,7 +74,9 @@ cdef inline void gather_group(
     cdef const Tree* tree = walk.group.tree
     cdef const Tree* queries = &gathering.search.space.queries
     cdef size_t k = gathering.search.request.ks[0], itself = gathering.search.space.itself
-    cdef size_t query, first, point, position
+    cdef size_t query, first
+    cdef size_t[4] positions
+    cdef uint64_t points
     cdef Tally[MAX_GROUP] tallies
     cdef FourSpans spans
     fill(walk.bounds, MAX_GROUP, 0)
@@ -79,13 +90,13 @@ cdef inline void gather_group(
     cdef uint64_t mask = first_leaf(walk, whole_group(&walk.group))
     while mask != 0:
         for first in range(0, walk.group.count, 8):
-            for point in range(0, walk.leaf_count if mask >> first & 0xFF else 0, 4):
-                position = walk.leaf_start + point
-                spans = spans_in_lanes(walk, first, point)
-                offer(walk, tallies, k, first, position, spans.a, itself)
-                offer(walk, tallies, k, first, position + 1, spans.b, itself)
-                offer(walk, tallies, k, first, position + 2, spans.c, itself)
-                offer(walk, tallies, k, first, position + 3, spans.d, itself)
+            points = points_in_reach(walk, mask & <uint64_t>0xFF << first)
+            while points != 0:
+                spans = spans_in_lanes(walk, first, &points, positions)
+                offer(walk, tallies, k, first, positions[0], spans.a, itself)
+                offer(walk, tallies, k, first, positions[1], spans.b, itself)
+                offer(walk, tallies, k, first, positions[2], spans.c, itself)
+                offer(walk, tallies, k, first, positions[3], spans.d, itself)
         for query in range(walk.group.count):
             if tallies[query].nearer + tallies[query].tied >= k:  # no more ties are needed
                 walk.bounds[query] = tallies[query].span
@@ -93,12 +104,14 @@ cdef inline void gather_group(
 
 
 cdef inline void gather(
-    const Gathering* gathering, Metric metric, size_t start, size_t count, const double* spans
+    const Gathering* gathering, Metric metric, size_t worker, size_t start, size_t count,
+    const double* spans,
 ) noexcept nogil:
     """Skips the queries whose span is negative."""
     cdef const Search* search = &gathering.search
     cdef size_t done = 0
     cdef Walk walk
+    open_walk(&walk, search.host, worker)
     while done < count and search.host.status == OK:
         walk.group = group_at(
             &search.space, metric, start + done, min(count - done, search.group_size)
@@ -113,7 +126,7 @@ cdef inline void gather_block(void* job, size_t block, size_t worker) noexcept n
     cdef size_t start = block * BLOCK, count = min(search.space.queries.n - start, <size_t>BLOCK), i
     cdef double[BLOCK] spans
     find_spans(search, search.space.metric, worker, start, count, spans)
-    gather(gathering, search.space.metric, start, count, spans)
+    gather(gathering, search.space.metric, worker, start, count, spans)
 
     if not (search.space.scale.has_specks and search.space.metric == EUCLIDEAN):
         return
@@ -122,7 +135,7 @@ cdef inline void gather_block(void* job, size_t block, size_t worker) noexcept n
     for i in range(count if search.host.status == OK else 0):
         if sqrt(spans[i]) > smallest_trusted_distance():
             magnified[i] = -1
-    gather(gathering, MAGNIFIED, start, count, magnified)
+    gather(gathering, MAGNIFIED, worker, start, count, magnified)
 
 
 cdef inline void find_neighbours(Host* host, const Request* request, int32_t* rows) noexcept nogil:

@@ -33,7 +33,7 @@ cdef struct Node:
 cdef struct Tree:
     size_t n
     size_t d
-    size_t leaf_size  # at most: 16, 32 or 64
+    size_t leaf_size  # at most: 32 or 64
     size_t stride  # from one column to the next
     double* columns
     Node* nodes

@@ -3,11 +3,12 @@
 # The answers for vector x: build (space.pxd), walk (walk.pxd), collect (lanes.pxd or filter.pxd)
 # and report (report.pxd). This file chooses the collector and turns its spans into distances.
 
+from libc.float cimport DBL_MIN
 from libc.string cimport memcpy
 
 from . cimport simd
-from .arrays cimport fill
-from .filter cimport Filter, collect_in_piles, cut_down, open_filter, pile_of
+from .arrays cimport extent, fill
+from .filter cimport Filter, collect_by_screen, collect_in_piles, cut_down, open_filter, pile_of
 from .host cimport OK, OUT_OF_RANGE, Host, fail, take, take_doubles, workers_for
 from .lanes cimport collect_in_lanes
 from .metric cimport MAGNIFIED, MAX_NORM, Metric, magnification
@@ -15,22 +16,22 @@ from .networks cimport sort_lists
 from .report cimport BLOCK, answer
 from .request cimport Request, largest_k, query_count, values_to_carry
 from .scale cimport smallest_trusted_distance
-from .screen cimport MAX_SCREENED_COLUMNS, Screen, take_screen
+from .screen cimport MAX_SCREENED_COLUMNS, take_screen
 from .select cimport select
 from .simd cimport Vec
 from .space cimport Space, group_at, open_space
 from .tree cimport column_of
-from .walk cimport Walk
+from .walk cimport Walk, open_walk
 
 
 cdef enum:
+    LONGEST_LIST = 20  # that lanes are the quicker for
     SMALL = 512  # rows, among which a search skips few
     MANY_KS = 8  # from so many on, sorting the nearest is quicker than selecting each
 
 # One for each worker.
 cdef struct Collector:
     Filter filter
-    Screen screen
     double* lists
     double* magnified
 
@@ -39,27 +40,29 @@ cdef struct Search:
     const Request* request
     Space space
     size_t wanted  # spans for each query: the largest k, and its own
+    bint screened  # where that works; the other groups go in lanes or in piles
     bint in_lanes
     size_t group_size
     size_t workers
     Collector* collectors
 
 
+cdef inline size_t fewest_screened_columns(size_t n, size_t wanted) noexcept nogil:
+    if n <= SMALL:
+        return 20
+    return 9 if wanted <= 4 else 7 if wanted <= LONGEST_LIST else 5
+
+
 cdef inline void open_search(
     Host* host, Search* search, const Request* request, const double* carried
 ) noexcept nogil:
     cdef size_t d = request.x.d, wanted = largest_k(request) + (request.queries.values == NULL)
-    cdef size_t leaf_size, worker
+    cdef size_t leaf_size = 32 if d <= 2 else 64, worker
     search.host = host
     search.request = request
     search.wanted = wanted
-    search.in_lanes = (
-        (d <= 5 and wanted * d <= 32) or (request.x.n <= SMALL and d < 20 and wanted <= 20)
-    )
-    if search.in_lanes:
-        leaf_size = 16 if d <= 3 and wanted > 4 else 32
-    else:
-        leaf_size = 32 if d <= 2 else 64
+    search.in_lanes = wanted <= LONGEST_LIST
+    search.screened = fewest_screened_columns(request.x.n, wanted) <= d <= MAX_SCREENED_COLUMNS
     search.group_size = leaf_size
     search.workers = workers_for(host, query_count(request) * (10.0 * d + 2 * wanted))
     search.collectors = <Collector*>take(host, search.workers, sizeof(Collector))
@@ -68,17 +71,13 @@ cdef inline void open_search(
     cdef Collector* collector
     for worker in range(search.workers if host.status == OK else 0):
         collector = search.collectors + worker
-        if search.in_lanes:
-            collector.lists = take_doubles(host, leaf_size * wanted)
-        else:
-            open_filter(
-                host, &collector.filter, worker, wanted, request.k_count > 1, &search.space.points
-            )
-            if (5 if request.x.n > SMALL else 20) <= d <= MAX_SCREENED_COLUMNS:
-                take_screen(host, &collector.screen, d)
-                collector.filter.screen = &collector.screen
+        if search.screened or not search.in_lanes:
+            open_filter(host, &collector.filter, wanted, request.k_count > 1, &search.space.points)
             search.group_size = collector.filter.group_size
-            collector.lists = take_doubles(host, 8 * wanted if request.k_count >= MANY_KS else 0)
+        if search.screened:
+            take_screen(host, &collector.filter.screen, d)
+        if search.in_lanes or request.k_count >= MANY_KS:
+            collector.lists = take_doubles(host, (leaf_size if search.in_lanes else 8) * wanted)
         if search.space.scale.has_specks:
             collector.magnified = take_doubles(host, request.k_count * BLOCK)
 
@@ -128,32 +127,41 @@ cdef inline void read_piles(
             read_lists(search, collector.lists, query % 8 + 1, spans + query // 8 * 8)
 
 
+cdef inline void collect(
+    const Search* search, Collector* collector, Walk* walk, double* spans
+) noexcept nogil:
+    cdef bint in_piles = search.screened and collect_by_screen(&collector.filter, walk)
+    cdef size_t count = walk.group.count, first
+    if not (in_piles or search.in_lanes):
+        in_piles = collect_in_piles(&collector.filter, walk)
+    elif not in_piles:
+        collect_in_lanes(walk, search.wanted, collector.lists)
+    if search.host.status != OK:
+        return
+    collector.filter.guess = 1.1 * extent(walk.bounds, count).high + DBL_MIN
+    if in_piles:
+        read_piles(search, collector, walk, spans)
+        return
+    for first in range(0, count, 8):
+        read_lists(search, collector.lists + first * search.wanted, count - first, spans + first)
+
+
 cdef inline void find_spans(
     const Search* search, Metric metric, size_t worker, size_t start, size_t count, double* spans
 ) noexcept nogil:
     """Like a Finder, but for spans between scaled points."""
-    cdef Collector* collector = search.collectors + worker
-    cdef size_t done = 0, first, j
+    cdef size_t done = 0, j
     cdef Walk walk
-    while done < count:
+    open_walk(&walk, search.host, worker)
+    while done < count and search.host.status == OK:
         walk.group = group_at(
             &search.space, metric, start + done, min(count - done, search.group_size)
         )
         if walk.group.copies >= search.wanted:
             for j in range(search.request.k_count):
                 fill(spans + j * BLOCK + done, walk.group.count, 0)
-        elif search.in_lanes:
-            collect_in_lanes(&walk, search.wanted, collector.lists)
-            for first in range(0, walk.group.count, 8):
-                read_lists(
-                    search, collector.lists + first * search.wanted, walk.group.count - first,
-                    spans + done + first,
-                )
         else:
-            collect_in_piles(&collector.filter, &walk)
-            if search.host.status != OK:
-                return
-            read_piles(search, collector, &walk, spans + done)
+            collect(search, search.collectors + worker, &walk, spans + done)
         done += walk.group.count
 
 

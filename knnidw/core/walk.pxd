@@ -6,18 +6,19 @@
 # holds those to which a node's box is still nearer than their bound. What is done with a leaf is
 # up to the caller (lanes.pxd, filter.pxd, neighbours.pxd), which lowers the bounds as it goes.
 
-from libc.math cimport INFINITY
 from libc.stdint cimport uint32_t, uint64_t
 
 from . cimport simd
 from .arrays cimport Interval
-from .metric cimport FourSpans, Metric, span_of, spans_to_4_points, widen
+from .host cimport Host, stopped
+from .metric cimport FourSpans, Metric, span_of, spans_to_4_points, spans_to_32_points, widen
 from .simd cimport Vec
 from .tree cimport MAX_DEPTH, Node, Tree
 
 
 cdef enum:
     MAX_GROUP = 64  # the bits of a mask
+    COLUMNS_PER_POLL = 4096  # of leaves, which take about a millisecond
 
 # Consecutive points of a tree: the one that is searched, or one built on outside queries.
 cdef struct Group:
@@ -37,6 +38,13 @@ cdef struct Walk:
     uint64_t pending_masks[MAX_DEPTH]
     size_t leaf_start  # of the leaf that was found last
     size_t leaf_count
+    Host* host
+    size_t worker
+    size_t unpolled_columns
+
+
+cdef inline void open_walk(Walk* walk, Host* host, size_t worker) noexcept nogil:
+    walk.host, walk.worker, walk.unpolled_columns = host, worker, 0
 
 
 cdef inline bint is_own_tree(const Group* group) noexcept nogil:
@@ -45,6 +53,10 @@ cdef inline bint is_own_tree(const Group* group) noexcept nogil:
 
 cdef inline uint64_t whole_group(const Group* group) noexcept nogil:
     return <uint64_t>-1 >> (64 - group.count)
+
+
+cdef inline uint64_t whole_leaf(const Walk* walk) noexcept nogil:
+    return <uint64_t>-1 >> (64 - walk.leaf_count)
 
 
 cdef inline bint left_is_nearer(const Group* group, size_t index) noexcept nogil:
@@ -81,20 +93,46 @@ cdef inline uint64_t first_leaf(Walk* walk, uint64_t mask) noexcept nogil:
     return mask
 
 
-cdef inline FourSpans spans_in_lanes(const Walk* walk, size_t first, size_t point) noexcept nogil:
-    """From the eight queries from `first` on to four points of the leaf; inf past its end."""
+cdef inline uint64_t points_in_reach(const Walk* walk, uint64_t mask) noexcept nogil:
+    """The points of the leaf that are nearer than its bound to any query in `mask`."""
     cdef const Tree* tree = walk.group.tree
-    cdef FourSpans spans = spans_to_4_points(
+    cdef uint64_t reached = 0
+    cdef size_t query, point
+    cdef FourSpans spans
+    cdef Vec bound
+    while mask != 0:
+        query = simd.lowest_bit(mask)
+        mask &= mask - 1
+        bound = simd.splat(walk.bounds[query])
+        for point in range(0, walk.leaf_count, 32):
+            spans = spans_to_32_points(
+                walk.group.metric, tree.d, walk.group.queries + query, walk.group.stride,
+                tree.columns + walk.leaf_start + point, tree.stride,
+            )
+            reached |= <uint64_t>(
+                simd.less(spans.a, bound) | simd.less(spans.b, bound) << 8
+                | simd.less(spans.c, bound) << 16 | simd.less(spans.d, bound) << 24
+            ) << point
+    return reached & whole_leaf(walk)
+
+
+cdef inline FourSpans spans_in_lanes(
+    const Walk* walk, size_t first, uint64_t* points, size_t* positions
+) noexcept nogil:
+    """From the eight queries from `first` on to four of the leaf's `points`, which it takes out.
+
+    If they run out, the infinite point after the tree's last stands in.
+    """
+    cdef const Tree* tree = walk.group.tree
+    cdef size_t i, next
+    for i in range(4):
+        next = walk.leaf_start + simd.lowest_bit(points[0] | <uint64_t>1 << 63)
+        positions[i] = next if points[0] else tree.n
+        points[0] &= points[0] - 1
+    return spans_to_4_points(
         walk.group.metric, tree.d, walk.group.queries + first, walk.group.stride,
-        tree.columns + walk.leaf_start + point, tree.stride,
+        tree.columns, tree.stride, positions,
     )
-    if point + 3 >= walk.leaf_count:
-        spans.d = simd.splat(INFINITY)
-        if point + 2 >= walk.leaf_count:
-            spans.c = spans.d
-        if point + 1 >= walk.leaf_count:
-            spans.b = spans.d
-    return spans
 
 
 cdef inline Vec gap_to(Interval side, const double* queries) noexcept nogil:
@@ -128,10 +166,15 @@ cdef inline uint64_t within_reach(const Walk* walk, size_t index, uint64_t mask)
 
 
 cdef inline uint64_t next_leaf(Walk* walk) noexcept nogil:
-    """Moves on to a leaf and returns the queries that it can improve, or 0 at the end."""
+    """Moves on to a leaf and returns the queries that it can improve; 0 at the end or a stop."""
     cdef const Node* nodes = walk.group.tree.nodes
     cdef size_t index
     cdef uint64_t mask
+    walk.unpolled_columns += walk.group.tree.d
+    if walk.unpolled_columns >= COLUMNS_PER_POLL:
+        walk.unpolled_columns = 0
+        if stopped(walk.host, walk.worker):
+            return 0
     while walk.pending > 0:
         walk.pending -= 1
         index = walk.pending_nodes[walk.pending]
