@@ -43,13 +43,14 @@ def test_threads_work_after_fork(tmp_path):
 
 @posix_only
 @pytest.mark.parametrize("workers", [1, 2])
-def test_ctrl_c_from_another_thread_ends_a_search_that_would_take_hours(workers, tmp_path):
+@pytest.mark.parametrize(("digits", "k"), [(15, 1000), (0, 5)])  # by the screen, and in lanes
+def test_ctrl_c_from_another_thread_ends_a_search_of_hours(digits, k, workers, tmp_path):
     script = f"""
-        x = rng.random((1_000_000, 24))
+        x = rng.random((1_000_000, 48)).round({digits})
         signal.signal(signal.SIGINT, signal.default_int_handler)
         threading.Timer(1, os.kill, (os.getpid(), signal.SIGINT)).start()  # needs the GIL
         try:
-            knnidw.kth_distance(x, 1000, workers={workers})
+            knnidw.kth_distance(x, {k}, workers={workers})
         except KeyboardInterrupt:
             print(knnidw.kth_distance([0, 2], 1))
     """

@@ -93,7 +93,9 @@ cdef bint hire_helper(Team* team) noexcept with gil:
     return False
 
 
-cdef void run_in_team(Team* team, Task task, void* job, size_t count, size_t workers) noexcept nogil:
+cdef void run_in_team(
+    Team* team, Task task, void* job, size_t count, size_t workers
+) noexcept nogil:
     """If no more threads can be had, the others do their share."""
     if team.guard == NULL:
         team.helpers = <Helper*>take(team.host, team.host.workers, sizeof(Helper))

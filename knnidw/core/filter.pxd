@@ -1,6 +1,6 @@
 # cython: cdivision=True
 #
-# The collector for many neighbours or many dimensions: one query at a time, against a whole leaf.
+# The collector for many neighbours, or with a screen: one query at a time, against a whole leaf.
 #
 # Each query packs the spans below its bound into a pile. When the pile is high, the span of the
 # wanted rank becomes the bound, and all from there up go. The first bound is a guess from the
@@ -71,7 +71,7 @@ cdef inline double* pile_of(const Filter* filter, size_t query) noexcept nogil:
     return filter.piles.spans + query * filter.piles.room
 
 
-cdef inline void tighten(Filter* filter, Walk* walk, size_t first) noexcept nogil:
+cdef inline void tighten(Filter* filter, Walk* walk, size_t first, bint roughly) noexcept nogil:
     """Lowers the bounds of eight queries to their spans of the wanted rank, if they have one."""
     cdef double[8] spans
     cdef double bound
@@ -80,7 +80,7 @@ cdef inline void tighten(Filter* filter, Walk* walk, size_t first) noexcept nogi
     if filter.group_size >= 8:
         select_in_eight(
             Piles(pile_of(filter, first), filter.piles.room, &filter.heights[first], &spans[0]),
-            filter.wanted, filter.spare,
+            filter.wanted, roughly, filter.spare,
         )
     for query in range(first, first + 8):
         if filter.heights[query] < filter.wanted:
@@ -90,6 +90,8 @@ cdef inline void tighten(Filter* filter, Walk* walk, size_t first) noexcept nogi
         )
         if filter.screening:
             bound += doubt(&filter.screen, walk.group.tree.d, query, bound)
+            if roughly and bound > walk.bounds[query]:
+                continue
             filter.blurred |= bound > min(walk.bounds[query], huge())
         walk.bounds[query] = bound
         filter.proven |= <uint64_t>1 << query
@@ -108,7 +110,7 @@ cdef inline void cut_high_piles(Filter* filter, Walk* walk) noexcept nogil:
             highest = max(highest, filter.heights[query])
         if highest < filter.limit:
             continue
-        tighten(filter, walk, first)
+        tighten(filter, walk, first, True)
         for query in range(first, min(first + 8, walk.group.count)):
             cut_down(filter, walk, query)
             filter.blurred |= 2 * filter.heights[query] > filter.wanted + filter.limit
@@ -180,7 +182,7 @@ cdef inline bint fill_piles(Filter* filter, Walk* walk, bint screening) noexcept
             return False
         mask = restart_missed(filter, walk)
     for query in range(0, walk.group.count, 8):
-        tighten(filter, walk, query)
+        tighten(filter, walk, query, False)
     return not filter.blurred
 
 

@@ -78,15 +78,16 @@ cdef inline void open_brackets(Brackets* brackets, Piles piles, size_t wanted) n
         brackets.below_high[pile] = <int>height
 
 
-cdef inline void narrow_brackets(
-    Brackets* brackets, Piles piles, size_t height, size_t wanted
+cdef inline bint narrow_brackets(
+    Brackets* brackets, Piles piles, size_t height, size_t wanted, double enough
 ) noexcept nogil:
+    """Tells whether each is left with at most `enough` spans."""
     cdef Vec low = simd.load(brackets.low), below_low = simd.load(brackets.below_low)
     cdef Vec high = simd.load(brackets.high), below_high = simd.load(brackets.below_high)
     cdef Vec target = simd.splat(wanted - 0.5), inside, aim, share, probe, below
     for _ in range(<int>PROBING_ROUNDS):
         inside = simd.sub(below_high, below_low)
-        if not simd.less(simd.splat(NARROW), inside) & simd.less(simd.splat(DBL_MIN), high):
+        if not simd.less(simd.splat(enough), inside) & simd.less(simd.splat(DBL_MIN), high):
             break
         # Aim a little past the target, towards the farther end, so as to replace that end.
         aim = simd.if_less(
@@ -104,12 +105,15 @@ cdef inline void narrow_brackets(
     simd.store(brackets.low, low)
     simd.store(brackets.high, high)
     simd.store(brackets.below_low, below_low)
+    return not simd.less(simd.splat(enough), simd.sub(below_high, below_low))
 
 
-cdef inline void select_in_eight(Piles piles, size_t wanted, double* spare) noexcept nogil:
+cdef inline void select_in_eight(
+    Piles piles, size_t wanted, bint roughly, double* spare
+) noexcept nogil:
     """Lowers the bound of each pile that has `wanted` spans to the largest of those.
 
-    `spare` needs room for eight more piles.
+    `roughly` allows a bound with a quarter more below it. `spare` needs room for eight more piles.
     """
     cdef size_t height = level(piles), pile, count, i
     cdef size_t[8] counts
@@ -117,7 +121,12 @@ cdef inline void select_in_eight(Piles piles, size_t wanted, double* spare) noex
     cdef Vec some, low, high
     cdef double* inside
     open_brackets(&brackets, piles, wanted)
-    narrow_brackets(&brackets, piles, height, wanted)
+    roughly &= wanted >= 2 * NARROW
+    cdef double enough = wanted / 4.0 if roughly else NARROW
+    if narrow_brackets(&brackets, piles, height, wanted, enough) and roughly:
+        for pile in range(8):
+            piles.bounds[pile] = brackets.high[pile]
+        return
     for pile in range(8):
         inside = spare + pile * piles.room
         low = simd.splat(brackets.low[pile])
