@@ -48,3 +48,9 @@ def test_bounds_that_would_wrap_around_are_refused(bounds):
 def test_a_date_without_dashes_is_not_read_as_a_year():
     with pytest.raises(ValueError, match="read as a year"):
         average(HOURS.hour.to_numpy(), HOURS, support=("20240110", None))
+
+
+def test_weeks_take_bounds_in_years():
+    weeks, y = np.datetime64("2021-01-07", "W") + np.arange(52), np.arange(52)
+    by_days = average(y, weeks.astype("datetime64[D]"), support=("2021-01-01", "2022-01-01"))
+    assert average(y, weeks, support=("2021", "2022")).value == pytest.approx(by_days.value)

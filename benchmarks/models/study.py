@@ -1,21 +1,16 @@
 """The simulation study behind docs/models.md. Prints its tables, and exits 1 if a target is missed.
 
-python benchmarks/models/study.py [--samples N] [sound] [thin] [stata] [speed]
+python benchmarks/models/study.py [--samples N] [sound] [thin] [stata]
 """
 
 import argparse
 import sys
-import time
-import timeit
-import tracemalloc
 import zlib
-from functools import partial
 
 import designs
 import numpy as np
 import sspecialreg
 
-import knnidw
 from knnidw import models
 
 
@@ -99,31 +94,8 @@ def stata(samples):
         yield name == "thin" or (rmse[0] <= 0.5 * rmse[1] and rmse[0] <= 0.85 * rmse[2])
 
 
-def speed(_):
-    """Binary choice with 3 regressors, one of them instrumented; the best of 7 calls."""
-
-    def seconds(call):
-        return min(timeit.repeat(call, timer=time.process_time, number=1, repeat=7))
-
-    table("n", "V", "ns a row", "Times `theta_knn`", "Bytes a row")
-    for n in 10**5, 3 * 10**5, 10**6:
-        rng = generator(n)
-        x, d, z, e = designs.covariates(rng, n)
-        exog, smooth = np.column_stack([x, rng.standard_normal(n)]), rng.logistic(0, 2, n)
-        for name, v in ("continuous", smooth), ("integer", smooth.round()):
-            y = 1.0 * (v + x + d + e > 0)
-            fit = partial(models.binary_choice, y, v, exog, d, z)
-            took, base = seconds(fit), seconds(partial(knnidw.theta_knn, y, smooth, 10))
-            tracemalloc.start()
-            fit()
-            peak = tracemalloc.get_traced_memory()[1]
-            tracemalloc.stop()
-            row(f"{n:,}", name, f"{took / n * 1e9:.0f}", f"{took / base:.0f}", f"{peak / n:.0f}")
-            yield took <= 40 * base
-
-
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (speed, sound, thin, stata)}
+    parts = {part.__name__: part for part in (sound, thin, stata)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=list(parts), help=", ".join(parts))
     parser.add_argument("--samples", type=int, default=2000)

@@ -1,8 +1,10 @@
 """Every public call and form of input, as a multiple of `theta_knn` on float64 arrays at k = 10."""
 
+import re
 import subprocess
 import sys
 import time
+import tracemalloc
 from functools import partial
 
 import numpy as np
@@ -29,12 +31,17 @@ FORMS = {
 def _model_calls(rng, n):
     exog, instrument, error = rng.standard_normal((n, 2)), *rng.standard_normal((2, n))
     endog = 0.5 * (instrument + error)
-    index = 0.5 * exog.sum(axis=1) + endog + 0.5 * error
+    explained = 0.5 * exog.sum(axis=1) + endog + 0.5 * error
+    index = explained + rng.standard_normal(n)
     special = 4 * rng.logistic(size=n)
     latent, rest = special + index, (exog, endog, instrument)
-    seen = latent >= 0
+    seen, whole = latent >= 0, special.round()
     return {
         "binary_choice": partial(models.binary_choice, seen, special, *rest),
+        "binary_choice, integer V": partial(models.binary_choice, whole + index >= 0, whole, *rest),
+        "binary_choice, no noise": partial(
+            models.binary_choice, special + explained >= 0, special, *rest
+        ),
         "ordered_choice": partial(
             models.ordered_choice, np.digitize(latent, [-1, 1]), special, *rest
         ),
@@ -76,7 +83,8 @@ def _calls(n, d):
         calls["`theta_kernel`"] = lambda i: knnidw.theta_kernel(ys[i], xs[i])
     if d == 1 and n > 200:
         fits, mean_threshold = _model_calls(rng, n)
-        calls |= {f"`{name}`": lambda _, f=fit: f().std_errors for name, fit in fits.items()}
+        for name, fit in fits.items():
+            calls[re.sub(r"^\w+", r"`\g<0>`", name)] = lambda _, fit=fit: fit().std_errors
         calls["`mean_threshold`"] = lambda _: mean_threshold()
     return calls, range(len(xs))
 
@@ -89,6 +97,15 @@ def _import_share():
     runs = [subprocess.check_output([sys.executable, "-c", script]).split() for _ in range(15)]
     of_numpy, of_knnidw = np.array(runs, dtype=float).min(axis=0)
     return of_knnidw / of_numpy
+
+
+def _bytes_a_row(n):
+    fit = _model_calls(np.random.default_rng(1), n)[0]["binary_choice"]
+    tracemalloc.start()
+    fit()
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    return f"{peak / n:.0f} bytes a row at n = {power_of_ten(n)}"
 
 
 def main():
@@ -118,4 +135,5 @@ def main():
     study = seconds(lambda _: simulation.run(), budget=3, clock=time.perf_counter)
     rows.append(["The paper's study", f"{study:.1f} s"])
     rows.append(["`import knnidw`", f"{_import_share():.0%} on top of `import numpy`"])
-    publish("small", ["Call", "Time"], rows)
+    rows.append(["`binary_choice`", ", ".join(map(_bytes_a_row, (10**5, 10**6)))])
+    publish("small", ["Call", "Cost"], rows)

@@ -267,6 +267,8 @@ def _time_offset(bound: Any, origin: Any) -> float:
         whole = time.astype(origin.dtype)  # months differ in length, so count within this one
         start, stop = whole.astype(time.dtype), (whole + 1).astype(time.dtype)
         return float((whole - origin).astype(np.int64) + (time - start) / (stop - start))
+    if kind is np.datetime64 and unit == "W" and np.datetime_data(time.dtype)[0] in "YM":
+        time = time.astype("datetime64[D]")  # a month need not start with a week
     _require_in_range(time, origin)
     return float((time - origin) / np.timedelta64(count, unit))  # type: ignore[call-overload]
 

@@ -2,9 +2,10 @@
 #
 # The collector for many neighbours, or with a screen: one query at a time, against a whole leaf.
 #
-# Each query packs the spans below its bound into a pile. When the pile is high, the span of the
-# wanted rank becomes the bound, and all from there up go. The first bound is a guess from the
-# group before; a query that finds too few below it starts again with none.
+# Each query packs the spans below its bound into a pile. When the pile is high, a span at or a
+# little above the wanted rank becomes the bound, and all from there up go. Only the last cut is
+# exact. The first bound is a guess from the group before; a query that finds too few below it
+# starts again with none.
 #
 # With a screen (screen.pxd) the piles hold estimates, and each bound is raised by its doubt.
 # A group for which they are too blurred is searched again without.
@@ -72,7 +73,7 @@ cdef inline double* pile_of(const Filter* filter, size_t query) noexcept nogil:
 
 
 cdef inline void tighten(Filter* filter, Walk* walk, size_t first, bint roughly) noexcept nogil:
-    """Lowers the bounds of eight queries to their spans of the wanted rank, if they have one."""
+    """Lowers the bounds of eight queries to their spans of the wanted rank, or near, if any."""
     cdef double[8] spans
     cdef double bound
     cdef size_t query
@@ -225,9 +226,9 @@ cdef inline bint collect_by_screen(Filter* filter, Walk* walk) noexcept nogil:
     return True
 
 
-cdef inline bint collect_in_piles(Filter* filter, Walk* walk) noexcept nogil:
-    """Sets each bound to the query's span of the wanted rank, or returns False if the host stops.
+cdef inline void collect_in_piles(Filter* filter, Walk* walk) noexcept nogil:
+    """Sets each bound to the query's span of the wanted rank, unless the host stops.
 
     With `keep_all`, its pile holds all smaller ones.
     """
-    return fill_piles(filter, walk, False)
+    fill_piles(filter, walk, False)

@@ -133,7 +133,8 @@ cdef inline void collect(
     cdef bint in_piles = search.screened and collect_by_screen(&collector.filter, walk)
     cdef size_t count = walk.group.count, first
     if not (in_piles or search.in_lanes):
-        in_piles = collect_in_piles(&collector.filter, walk)
+        collect_in_piles(&collector.filter, walk)
+        in_piles = True
     elif not in_piles:
         collect_in_lanes(walk, search.wanted, collector.lists)
     if search.host.status != OK:

@@ -60,7 +60,7 @@ def find_levels(ordered: Array, run: int) -> Levels | None:
     tight &= len(breaks) > 0
     if not tight.any() and not tied:
         return None
-    new = ordered[1:] > ordered[:-1]
+    new = np.diff(ordered) > 1e-15 * np.abs(ordered[1:])  # closer ones have no midpoint
     for start, stop in zip(first[tight], last[tight], strict=True):
         new[start:stop] = False
     starts = np.append(0, np.flatnonzero(new) + 1)

@@ -212,3 +212,13 @@ def test_a_sharp_curve_is_the_same_when_fitted_to_the_rows_near_it(noise, monkey
     full = models.binary_choice(y, v, x)
     np.testing.assert_allclose(quick.params, full.params, atol=0.05 * full.std_errors.min())
     np.testing.assert_allclose(quick.std_errors, full.std_errors, rtol=0.02)
+
+
+@pytest.mark.parametrize("levels", [[-4, -2.4, -0.8, 0.8, 2.4, 4], [-9, -7, -5, -3, -2, -1]])
+def test_levels_that_differ_by_rounding_are_one(levels):
+    counts = [67, 296, 4, 23, 134, 50, 6, 20]
+    exact, fuzzy = (np.repeat([*levels, 0.3, twin], counts) for twin in (0.3, 0.1 * 3))
+    x, error = np.random.default_rng(0).standard_normal((2, 600))
+    y = exact - np.mean(levels) + x + error > 0
+    expected = models.binary_choice(y, exact, x, assume_support=True).params
+    assert models.binary_choice(y, fuzzy, x, assume_support=True).params == pytest.approx(expected)
