@@ -21,6 +21,7 @@ cdef enum:
     MAX_ROWS = 2147483647  # positions are 32-bit
     MAX_COLUMNS = 65536
     CACHE_LINE = 64
+    LONG_ARRAY = 4194304  # doubles, whose pages take tens of milliseconds to fault in
 
 # One of many independent pieces of a job. No two tasks run at once under the same `worker`.
 ctypedef void (*Task)(void* job, size_t index, size_t worker) noexcept nogil
@@ -76,3 +77,11 @@ cdef inline void run(Host* host, Task task, void* job, size_t count, size_t work
         if host.status != OK or (index > 0 and stopped(host, 0)):
             return
         task(job, index, 0)
+
+
+cdef inline void touch_pages(Host* host, double* unused, size_t count) noexcept nogil:
+    """Before scattered writes, the first few of which would fault in every page without a poll."""
+    cdef size_t i = 0
+    while count > LONG_ARRAY and i < count and not (i % LONG_ARRAY == 0 and stopped(host, 0)):
+        unused[i] = 0
+        i += 512

@@ -23,6 +23,7 @@ from .host cimport (
     stopped,
     take,
     take_doubles,
+    touch_pages,
 )
 from .request cimport DENSITY, ORDERED, THETA, Request, query_count
 from .simd cimport Vec
@@ -212,6 +213,8 @@ cdef inline void answer(
         take_doubles(host, workers * request.k_count * BLOCK),
         <Wide*>take(host, tasks * stride, sizeof(Wide)),
     )
+    if request.y_columns == 0:
+        touch_pages(host, request.out, n * request.k_count)
     run(host, report_task, &report, tasks, workers)
 
     cdef Wide total

@@ -22,7 +22,7 @@ from .cache_sort cimport (
     take_pairs,
     take_sort_room,
 )
-from .host cimport NOT_FINITE, OK, Host, fail, run, take, workers_for
+from .host cimport NOT_FINITE, OK, Host, fail, run, stopped, take, workers_for
 from .slots cimport SlotMap, find_slots, fit_slots
 
 
@@ -30,7 +30,7 @@ cdef enum:
     BUCKET_SIZE = 768  # aimed at
     MAX_BUCKETS = 1024  # more would not keep a cache line each
     MAX_CHUNK = 1048576
-    STRIP = 512  # keys whose slots are found at once
+    STRIP = 512  # keys whose slots are found at once: a page of them
 
 cdef struct Dealing:
     Pairs source
@@ -72,6 +72,8 @@ cdef inline void pass_over_chunk(void* job, size_t chunk, size_t worker) noexcep
         if dealing.counting:
             for i in range(count):
                 places[bucket_of[i]] += 1
+            # Faults in a page, as dealing would fault in all at once, with no poll between.
+            dealing.buckets.keys[start] = dealing.buckets.values[start] = 0
         else:
             deal(dealing.source, start, count, bucket_of, places, dealing.buckets)
         start += count
@@ -164,6 +166,8 @@ cdef inline Pairs sorted_pairs(
     """Checks and sorts the keys. The result is read-only, as it may be the input itself."""
     if not all_finite(keys, count):
         fail(host, NOT_FINITE)
+    if count > MAX_CHUNK:
+        stopped(host, 0)
     if values != NULL and is_ascending(keys, count):
         return Pairs(<double*>keys, <double*>values)
     cdef Pairs target = take_pairs(host, count)
