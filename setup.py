@@ -25,7 +25,9 @@ COMMON_FLAGS = ["/O2", "/fp:precise"] if MSVC else ["-O3", "-g0", "-fno-wrapv", 
 TARGET_FLAGS = {"plain": [], "baseline": []}
 if PLATFORM.endswith(("x86_64", "amd64")):
     TARGET_FLAGS["avx2"] = ["/arch:AVX2"] if MSVC else ["-mavx2", "-mfma"]
-    TARGET_FLAGS["avx512"] = ["/arch:AVX512"] if MSVC else ["-mavx512f", "-mfma"]
+    TARGET_FLAGS["avx512"] = (
+        ["/arch:AVX512"] if MSVC else ["-mavx512dq", "-mfma", "-mbmi", "-mbmi2"]
+    )
 TARGETS = os.environ.get("KNNIDW_TARGETS", ",".join(TARGET_FLAGS)).split(",")
 
 SANITIZERS = []

@@ -12,7 +12,7 @@ cdef extern from *:
     #define KNNIDW_HAS(name, windows_code) 0
     #endif
     #define KNNIDW_HAS_AVX2 (KNNIDW_HAS("avx2", 40) && KNNIDW_HAS("fma", 40))
-    #define KNNIDW_HAS_AVX512 (KNNIDW_HAS("avx512f", 41) != 0)
+    #define KNNIDW_HAS_AVX512 (KNNIDW_HAS("avx512dq", 41) && KNNIDW_HAS("bmi2", 41))
     #define KNNIDW_QUOTE(list) #list
     #define KNNIDW_TEXT(list) KNNIDW_QUOTE(list)
     """

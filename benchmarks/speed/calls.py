@@ -1,5 +1,6 @@
 """Every public call and form of input, as a multiple of `theta_knn` on float64 arrays at k = 10."""
 
+import compileall
 import re
 import subprocess
 import sys
@@ -90,6 +91,7 @@ def _calls(n, d):
 
 
 def _import_share():
+    compileall.compile_dir(knnidw.__path__[0], quiet=1)  # as pip does
     script = (
         "from time import perf_counter as now; a = now(); import numpy; b = now(); "
         "import knnidw; print(b - a, now() - b)"

@@ -53,7 +53,7 @@ cdef inline void open_filter(
 ) noexcept nogil:
     filter.wanted = wanted
     filter.keep_all = keep_all
-    filter.limit = 2 * wanted + 16
+    filter.limit = 2 * wanted + 48
     if tree.n < 3 * filter.limit:  # cutting would not spare enough leaves
         filter.limit = tree.n + 1
     cdef size_t room = round_up(filter.limit + tree.leaf_size + 8, 8) | 8  # spreads over cache sets
