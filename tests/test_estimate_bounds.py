@@ -51,6 +51,7 @@ def test_a_date_without_dashes_is_not_read_as_a_year():
 
 
 def test_weeks_take_bounds_in_years():
-    weeks, y = np.datetime64("2021-01-07", "W") + np.arange(52), np.arange(52)
+    y = np.arange(52)
+    weeks = np.datetime64("2021-01-07", "W") + y.astype("timedelta64[W]")
     by_days = average(y, weeks.astype("datetime64[D]"), support=("2021-01-01", "2022-01-01"))
     assert average(y, weeks, support=("2021", "2022")).value == pytest.approx(by_days.value)
