@@ -4,6 +4,7 @@ from importlib import import_module
 from types import ModuleType
 from typing import TYPE_CHECKING
 
+from ._errors import IdentificationError
 from ._estimate import Estimate, Region, average, estimate
 from ._kernel import theta_kernel
 from ._published import density, kth_distance, theta_knn, theta_ordered
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
 __version__ = "0.1.0"
 __all__ = [
     "Estimate",
+    "IdentificationError",
     "Region",
     "average",
     "density",

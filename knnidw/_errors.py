@@ -1,6 +1,10 @@
 """The core's status codes as exceptions. Public functions add the row and the way out."""
 
 
+class IdentificationError(ValueError):
+    """The data hold too little evidence to answer. The message gives the cause and the way out."""
+
+
 class NotFiniteError(ValueError):
     """x or y holds a NaN or an infinity."""
 

@@ -8,14 +8,14 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from . import _inputs
+from . import _input
 from ._dispatch import native
 from ._errors import OutOfRangeError
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
 
-    from ._inputs import Floats
+    from ._input import Floats
 
 REACH = 9  # bandwidths; the kernel is below 1e-17 of its peak beyond
 TERMS = 20  # of each Taylor series, which leaves an error near 1e-15
@@ -32,15 +32,15 @@ def theta_kernel(y: ArrayLike, x: ArrayLike, bandwidth: float | None = None) -> 
     >>> round(theta_kernel([1, 1], [0, 100], bandwidth=1), 4)  # 2 sqrt(2 pi)
     5.0133
     """
-    points, origins = _inputs.coordinates(x, gap_tolerance=1e-3)
-    values = _inputs.floats(y, "y")
-    _inputs.require_same_rows(y=y, x=x)
+    points, origins = _input.coordinates(x, gap_tolerance=1e-3)
+    values = _input.floats(y, "y")
+    _input.require_same_rows(y=y, x=x)
     if len(origins) > 1:
         raise ValueError(
             f"theta_kernel needs scalar x, but x has {len(origins)} columns: use theta_knn"
         )
-    _inputs.require_finite(points, "x")
-    _inputs.require_finite(values, "y")
+    _input.require_finite(points, "x")
+    _input.require_finite(values, "y")
     ordered, order = native.sort(points)
     if not ordered.item(-1) - ordered.item(0) < inf:
         raise OutOfRangeError("x spans more than a float64 can hold: rescale it")

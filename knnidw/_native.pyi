@@ -1,6 +1,6 @@
 from typing import Any, TypedDict
 
-from ._inputs import Array, Floats
+from ._input import Array, Floats
 
 INSTRUCTION_SET: str
 ROW_LIMIT: int
@@ -64,6 +64,7 @@ def scalar_terms(
 def scalar_ladders(
     x: Floats, y: Floats, pieces: list[Piece], size: float, tied: bool, ks: list[int]
 ) -> tuple[list[list[Rung]], list[Misfits]]: ...
+def line_weights(ordered: Floats, lower: float, upper: float, k: int) -> Floats: ...
 def ladder_of(weights: Floats, y: Floats, residuals: Floats) -> list[Rung]: ...
 def order_neighbours(sites: Floats, queries: Floats, neighbours: Array) -> Floats: ...
 def kriging_coefficients(

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from . import _inputs
+from . import _input
 from ._dispatch import native
 from ._errors import NotFiniteError, ZeroDistanceError
 
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
     from numpy.typing import ArrayLike
 
-    from ._inputs import Floats
+    from ._input import Floats
 
 DISTANCE, DENSITY, THETA, ORDERED = range(4)  # Quantity, in core/request.pxd
 
@@ -78,27 +78,27 @@ def _answer(quantity: int, y: Any, x: Any, k: Any, workers: Any) -> Any:
         result = native.answer(quantity, y, x, k, workers)
         if result is None:
             y, x, k = _prepared(quantity, y, x, k)
-            result = native.answer(quantity, y, x, k, _inputs.worker_count(workers))
+            result = native.answer(quantity, y, x, k, _input.worker_count(workers))
     except (NotFiniteError, ZeroDistanceError):
-        _inputs.require_finite(x, "x")
+        _input.require_finite(x, "x")
         if y is not None:
-            _inputs.require_finite(y, "y")
+            _input.require_finite(y, "y")
         raise _ties_error(x, int(np.min(k))) from None
     return result
 
 
 def _prepared(quantity: int, y: Any, x: Any, k: Any) -> tuple[Floats | None, Floats, Any]:
     summed = quantity in (THETA, ORDERED)  # in a sum, the rounding of gaps averages out
-    points, origins = _inputs.coordinates(x, gap_tolerance=1e-3 if summed else 1e-9)
+    points, origins = _input.coordinates(x, gap_tolerance=1e-3 if summed else 1e-9)
     values = None
     if summed:
-        values = np.ascontiguousarray(_inputs.floats(y, "y"))
-        _inputs.require_same_rows(y=y, x=x)
+        values = np.ascontiguousarray(_input.floats(y, "y"))
+        _input.require_same_rows(y=y, x=x)
     if quantity == ORDERED and len(origins) > 1:
         raise ValueError(
             f"theta_ordered needs scalar x, but x has {len(origins)} columns: use theta_knn"
         )
-    return values, points, _inputs.neighbour_counts(k, len(points))
+    return values, points, _input.neighbour_counts(k, len(points))
 
 
 def _ties_error(x: Floats, k: int) -> ValueError:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 if TYPE_CHECKING:
-    from .._inputs import Floats
+    from .._input import Floats
 
 BLOCK = 4096
 MOST_TERMS = 64

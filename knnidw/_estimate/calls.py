@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from .. import _inputs
+from .. import _input
 from .._dispatch import native
 from .._errors import NotFiniteError
 from .ladder import choose
@@ -78,18 +78,18 @@ def _fitted(y: Any, x: Any, k: Any, support: Any, workers: Any, averaging: bool)
     if _is_plain(x) and _is_plain(y) and len(x) == len(y):
         points, values, origins = x, y, [0]
     else:
-        names = _inputs.column_names(y), _inputs.column_names(x)
-        points, origins = _inputs.coordinates(x, allow_times=averaging)
-        values = _inputs.floats(y, "y")
-        _inputs.require_same_rows(y=y, x=x)
+        names = _input.column_names(y), _input.column_names(x)
+        points, origins = _input.coordinates(x, allow_times=averaging)
+        values = _input.floats(y, "y")
+        _input.require_same_rows(y=y, x=x)
     if k is not None:
-        k = _inputs.neighbour_count(k, len(points))
+        k = _input.neighbour_count(k, len(points))
     given, support = support, stated_support(support, x, origins)
     if averaging and given is not None and np.datetime64 in map(type, origins):
         require_same_clock(x, given, origins)
     if len(origins) == 2:
         refuse_bounds_by_column(points, support)
-    workers = _inputs.worker_count(workers)
+    workers = _input.worker_count(workers)
 
     fit: Fit
     try:
@@ -104,8 +104,8 @@ def _fitted(y: Any, x: Any, k: Any, support: Any, workers: Any, averaging: bool)
         else:
             fit = ScalarFit(values, points, support, origins[0], k, averaging, workers)
     except NotFiniteError:
-        _inputs.require_finite(points, "x")
-        _inputs.require_finite(values, "y")
+        _input.require_finite(points, "x")
+        _input.require_finite(values, "y")
         raise
 
     rung, bias = choose(fit)

@@ -13,7 +13,7 @@ from .line import Line
 from .probes import cube_probes, in_parts, region_probes
 
 if TYPE_CHECKING:
-    from .._inputs import Array, Floats
+    from .._input import Array, Floats
     from .ladder import Doubt
     from .support import Bounds, Region, Support
 

@@ -14,7 +14,7 @@ from .._dispatch import native
 from .gaps import DESIGN_LEVELS, LARGE_PART, LARGE_TOTAL, doubtful_width, hole_width
 
 if TYPE_CHECKING:
-    from .._inputs import Array, Floats
+    from .._input import Array, Floats
     from .domain import Domain
     from .sites import Interpolation
 

@@ -15,7 +15,7 @@ import numpy as np
 from .._dispatch import native
 
 if TYPE_CHECKING:
-    from .._inputs import Floats
+    from .._input import Floats
     from .._native import End
     from .ladder import Doubt
 

@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from .. import _inputs
+from .. import _input
 from .scalar import ScalarFit
 
 if TYPE_CHECKING:
-    from .._inputs import Floats
+    from .._input import Floats
     from .support import Region
 
 GRID = 2**20
@@ -20,7 +20,7 @@ class IntervalsFit(ScalarFit):
     def __init__(
         self, y: Floats, x: Floats, region: Region, k: int | None, averaging: bool, workers: int
     ) -> None:
-        _inputs.require_finite(x, "x")
+        _input.require_finite(x, "x")
         self._given = x.reshape(-1, 1).copy()
         if region._interval_ends is None:
             region._interval_ends = _interval_ends(region)

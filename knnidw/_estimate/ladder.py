@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Protocol, TypeAlias
 if TYPE_CHECKING:
     from collections.abc import Container
 
-    from .._inputs import Array, Floats
+    from .._input import Array, Floats
     from .._native import Rung
     from .support import Support
 

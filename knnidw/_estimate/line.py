@@ -14,7 +14,7 @@ from .gaps import LARGE_PART, LARGE_TOTAL, NEAR_ROWS, NEGLIGIBLE, Gap
 from .support import onto_bounds, rounding_slack, shown
 
 if TYPE_CHECKING:
-    from .._inputs import Floats
+    from .._input import Floats
     from .._native import End, Piece
     from .ladder import Doubt
     from .support import Support

@@ -15,7 +15,7 @@ from .._dispatch import native
 from .calibration import Polynomials
 
 if TYPE_CHECKING:
-    from .._inputs import Array, Floats
+    from .._input import Array, Floats
     from .support import Region
 
 BATCH = 2**16

@@ -12,7 +12,7 @@ from .._errors import OutOfRangeError
 from .support import Region, shown
 
 if TYPE_CHECKING:
-    from .._inputs import Floats
+    from .._input import Floats
     from .ladder import Fit
 
 

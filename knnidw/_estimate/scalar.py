@@ -15,7 +15,7 @@ from .line import Line
 if TYPE_CHECKING:
     from collections.abc import Container
 
-    from .._inputs import Floats
+    from .._input import Floats
     from .._native import Misfits
     from .support import Bounds
 

@@ -11,7 +11,7 @@ from .._dispatch import native
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
-    from .._inputs import Array, Floats
+    from .._input import Array, Floats
     from .sites import Interpolation, Sites
 
 MOST_ENTRIES = 2**23  # in a table of neighbours for a large k

@@ -9,7 +9,7 @@ import numpy as np
 from .._dispatch import native
 
 if TYPE_CHECKING:
-    from .._inputs import Array, Floats
+    from .._input import Array, Floats
 
 REACH = 1.5  # the covariance halves at this multiple of the neighbours' distance
 NUGGET = 0.01

@@ -10,16 +10,16 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 
-from .. import _inputs
-from .._containers import numpy_time, time_zone
+from .. import _input
 from .._errors import OutOfRangeError
+from .._input.containers import numpy_time, time_zone
 
 if TYPE_CHECKING:
     from collections.abc import Callable
 
     from numpy.typing import ArrayLike
 
-    from .._inputs import Array, Floats
+    from .._input import Array, Floats
     from .probes import Survey
 
 Bounds: TypeAlias = "tuple[list[float], list[float]]"  # for each column; infinite if unknown
@@ -47,8 +47,8 @@ class Region:
                 "contains must be a function from an (m, d) array of points to m booleans, "
                 f"not {type(contains).__name__}"
             )
-        low = _inputs.floats(np.atleast_1d(lower), "lower")
-        high = _inputs.floats(np.atleast_1d(upper), "upper")
+        low = _input.floats(np.atleast_1d(lower), "lower")
+        high = _input.floats(np.atleast_1d(upper), "upper")
         if (
             low.ndim > 1
             or high.ndim > 1
@@ -224,7 +224,7 @@ def _side(bounds: Any, x: Any, origins: list[Any], unknown: float) -> list[float
 def _in_column_order(bounds: Any, x: Any) -> list[Any]:
     """Bounds in a dict or Series with the labels of x's columns are matched by label."""
     if hasattr(bounds, "keys"):
-        names, labels = _inputs.column_names(x) or [], list(bounds.keys())
+        names, labels = _input.column_names(x) or [], list(bounds.keys())
         if len(names) == len(labels) == len(set(labels)) and set(names) == set(labels):
             return [bounds[name] for name in names]
         if isinstance(bounds, dict):
@@ -246,7 +246,7 @@ def _offset(bound: Any, origin: Any, unknown: float) -> float:
             raise OutOfRangeError("support has a bound too large for a float64: rescale x")
         offset = float(int(bound) - origin)
     else:
-        offset = float(_inputs.floats([bound], "support")[0]) - origin
+        offset = float(_input.floats([bound], "support")[0]) - origin
     if isnan(offset):
         raise ValueError("support has a missing bound. Use an infinite one for a side not known.")
     return offset

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from .. import _inputs
+from .. import _input
 from .._dispatch import native
 from .calibration import Bumps, Calibration
 from .domain import BoxDomain, Domain, RegionDomain
@@ -23,7 +23,7 @@ from .support import Region, onto_bounds
 if TYPE_CHECKING:
     from collections.abc import Container
 
-    from .._inputs import Array, Floats
+    from .._input import Array, Floats
     from .support import Support
 
 COVERING_SITES = 50  # effective ones
@@ -47,8 +47,8 @@ class VectorFit:
         averaging: bool,
         workers: int,
     ) -> None:
-        _inputs.require_finite(x, "x")
-        _inputs.require_finite(y, "y")
+        _input.require_finite(x, "x")
+        _input.require_finite(y, "y")
         self._all_rows = len(x)
         x, inside = _rows_inside(x, support)
         if len(inside) < len(x):

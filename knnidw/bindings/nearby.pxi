@@ -3,10 +3,10 @@
 
 from libc.math cimport INFINITY
 
-from .core.arrays cimport fill
-from .core.kriging cimport krige
-from .core.nearby cimport blend, order_by_distance, spread
-from .core.sharing cimport Site, share_cell
+from .core.integrate.kriging cimport krige
+from .core.integrate.nearby cimport blend, order_by_distance, spread
+from .core.integrate.sharing cimport Site, share_cell
+from .core.runtime.arrays cimport fill
 
 
 cdef enum:

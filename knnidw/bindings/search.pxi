@@ -1,11 +1,11 @@
 # The neighbour searches and the sort.
 
-from .core.arrays cimport all_finite
-from .core.cache_sort cimport Pairs
-from .core.neighbours cimport find_neighbours
+from .core.kdtree.neighbours cimport find_neighbours
 from .core.request cimport DISTANCE, ORDERED, THETA, Quantity, Request, query_count
+from .core.runtime.arrays cimport all_finite
 from .core.solve cimport solve
-from .core.sort cimport sort_into
+from .core.sort.cache_sort cimport Pairs
+from .core.sort.sort cimport sort_into
 
 
 cdef bint read_ks(object k, size_t largest, Request* request, size_t* single) except -1:

@@ -1,6 +1,6 @@
 # The passes behind the models. A table has shape (variables, rows).
 
-from .core.tables cimport (
+from .core.runtime.tables cimport (
     Table,
     add_by_group,
     add_cross,

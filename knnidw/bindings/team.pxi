@@ -1,8 +1,8 @@
 # The threads of one call. They start when a step first needs them and end with the call, as a
 # lasting pool would not survive `fork`. Python's locks serve as signals between them.
 
-from .core.arrays cimport ceil_div
 from .core.host cimport NO_MEMORY, OK, Host, Task, fail, stopped, take
+from .core.runtime.arrays cimport ceil_div
 
 
 cdef extern from "Python.h" nogil:

@@ -5,8 +5,7 @@ from libc.math cimport frexp, ldexp
 from libc.stdint cimport int32_t
 from libc.string cimport memset
 
-from .core.arrays cimport Interval, extent
-from .core.interval cimport (
+from .core.integrate.interval cimport (
     ROOMS,
     Block,
     Tiling,
@@ -17,8 +16,9 @@ from .core.interval cimport (
     lay_block,
     most_rows,
 )
-from .core.rung cimport Misfits, Rung, add_to_rung, mean
-from .core.spacing cimport WideGap, describe_end, find_wide_gap, level_size, merge_levels
+from .core.integrate.rung cimport Misfits, Rung, add_to_rung, mean
+from .core.integrate.spacing cimport WideGap, describe_end, find_wide_gap, level_size, merge_levels
+from .core.runtime.arrays cimport Interval, extent
 
 
 cdef extern from "Python.h":
@@ -139,6 +139,17 @@ def scalar_terms(x, y, pieces, double size, bint tied, Py_ssize_t k):
                     keep(&block, block.residuals, all_residuals + column * n + offset)
             raise_signals()
     return weights, residuals
+
+
+def line_weights(ordered, double lower, double upper, Py_ssize_t k):
+    """The lengths that ascending values stand for, evened out over about k rows.
+
+    They tile [lower, upper], which must hold the values. Tied rows get equal weights.
+    """
+    cdef Py_ssize_t n = row_count(ordered)
+    x = ordered.copy()
+    pieces = [(0, n, x[0] - lower, upper - x[n - 1])]
+    return scalar_terms(x, new_table(0, n), pieces, 1, count_levels(x) < n, k)[0]
 
 
 def scalar_ladders(x, y, pieces, double size, bint tied, ks):

@@ -48,7 +48,7 @@ def python_free_part(translation: str) -> str:
 
 def renamed(core: str, target: str) -> str:
     """Gives each target's copy names of its own, such as avx2_sweep_merge_sides."""
-    core = re.sub(r"__pyx_[a-z]_6knnidw_(?:4core|1c)_\d+", f"{target}_", core)
+    core = re.sub(r"__pyx_[a-z]_6knnidw_(?:4core|1c)_(?:\d+[a-z]+_(?=\d))?\d+", f"{target}_", core)
     core = re.sub(r"\bsimd_", f"{target}_simd_", core)
     core = re.sub(r"\b(?:KNNIDW_)?SIMD_", f"{target.upper()}_SIMD_", core)
     return core.replace("__pyx_", "")

@@ -3,10 +3,10 @@
 # The way into the core.
 
 from .host cimport Host
-from .ordered cimport answer_ordered
+from .kdtree.vector cimport answer_vector
+from .line.ordered cimport answer_ordered
+from .line.scalar cimport answer_scalar
 from .request cimport ORDERED, Request
-from .scalar cimport answer_scalar
-from .vector cimport answer_vector
 
 
 cdef inline int solve(Host* host, const Request* request) noexcept nogil:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .. import _inputs
+from .. import _input
 from ._curvature import MOST_TERMS, missing_term
 from ._design import Column, Design, Scale, build_design
 from ._passes import Array
@@ -20,21 +20,21 @@ def read_columns(values: Any, argument: str) -> list[Column]:
     """Regressors, with integers too large for a float64 counted from an origin."""
     if values is None:
         return []
-    table, origins = _inputs.coordinates(values, argument)
+    table, origins = _input.coordinates(values, argument)
     columns = np.ascontiguousarray(table.reshape(len(table), -1).T)
-    _inputs.require_finite(columns.T, argument)
+    _input.require_finite(columns.T, argument)
     numbered = [f"{argument}{j}" for j in range(len(columns))] if table.ndim > 1 else [argument]
-    names = map(str, _inputs.column_names(values) or numbered)
+    names = map(str, _input.column_names(values) or numbered)
     return [Column(*parts) for parts in zip(names, columns, origins, strict=True)]
 
 
 def read_column(values: Any, argument: str, *, missing: bool = False) -> Column:
     """An outcome, or another single column whose values stand as they are."""
-    table = _inputs.floats(values, argument)
+    table = _input.floats(values, argument)
     _require_one_column(table.size // len(table), argument)
     if not missing:
-        _inputs.require_finite(table, argument)
-    (name,) = _inputs.column_names(values) or [argument]
+        _input.require_finite(table, argument)
+    (name,) = _input.column_names(values) or [argument]
     return Column(str(name), np.ascontiguousarray(table.ravel()))
 
 
@@ -79,7 +79,7 @@ def read_bounds(bounds: Any, argument: str) -> tuple[float, float]:
             -np.inf if bounds[0] is None else bounds[0],
             np.inf if bounds[1] is None else bounds[1],
         ]
-    values = _inputs.floats(ends, argument)
+    values = _input.floats(ends, argument)
     if values.shape != (2,) or not values[0] <= values[1]:
         raise ValueError(f"{argument} must be (low, high) with low <= high, but it is {bounds!r}")
     return float(values[0]), float(values[1])
@@ -115,12 +115,12 @@ def prepare(
     columns = [read_columns(values, argument) for argument, values in covariates.items()]
     known = read_density(density, special)
     arguments = others | covariates | {"density": density if hasattr(density, "iloc") else None}
-    _inputs.require_same_rows(**arguments)
+    _input.require_same_rows(**arguments)
     n = len(special.values)
     design = build_design(n, *columns)
     if isinstance(k, int | np.integer) and not 4 <= k <= n // 4:
         raise ValueError(f"k must be from 4 to {n // 4}, a quarter of the rows, but it is {k}")
-    k = None if k is None else _inputs.neighbour_count(k, n)
+    k = None if k is None else _input.neighbour_count(k, n)
     scale = Scale.of(special.values, special.origin)
     scale.apply(special.values, out=design.table[0])
     fitted = fit_density(design, k)
@@ -146,7 +146,7 @@ def read_density(density: KnownDensity, special: Column) -> Array | None:
     if np.ndim(given) == 0:
         given = np.full(len(special.values), given)
     values = read_column(given, "density").values
-    _inputs.require_same_rows(special=special.values, density=values)
+    _input.require_same_rows(special=special.values, density=values)
     if values.min() <= 0:
         row = int(values.argmin())
         raise ValueError(

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from .._errors import IdentificationError as IdentificationError
 from ._curve import Curve, probability
 from ._data import Data
 from ._design import Design
@@ -18,10 +19,6 @@ MOST_IN_GAP = 0.6  # of the thresholds in one wide gap: past it, their place is 
 MOST_GAPS = 50
 ASSUME = "or pass assume_support=True to accept what the observed values imply about the rest"
 LOW, HIGH = -1, 1
-
-
-class IdentificationError(ValueError):
-    """The special regressor does not range widely enough to identify the model."""
 
 
 def outer_rows(density: Density, points: Points, side: int, size: int) -> Mask:

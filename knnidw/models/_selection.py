@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .. import _inputs
+from .. import _input
 from ._data import (
     KnownDensity,
     prepare,
@@ -55,7 +55,7 @@ def selection(
     )
     data = prepare(read_special(special), rows, *covariates, density, k, curved=True)
     values = np.where(inside, outcome.values, outcome.values[inside.argmax()])
-    _inputs.require_finite(np.where(inside, values, 0.0), "y, where selected,")
+    _input.require_finite(np.where(inside, values, 0.0), "y, where selected,")
     require_variation(values, "y")
     scale, own = Scale.of(values), data.density.own
     window = Window(data.density, own, inside)
@@ -78,7 +78,7 @@ def selection(
 def _require_seen_everywhere(inside: Mask, **covariates: ArrayLike | None) -> None:
     """The usual advice for missing values, to fill or remove them, would bias the weights."""
     for name, values in covariates.items():
-        if values is None or len(table := _inputs.floats(values, name)) != len(inside):
+        if values is None or len(table := _input.floats(values, name)) != len(inside):
             continue
         unseen = np.isnan(table).reshape(len(inside), -1).any(axis=1) & ~inside
         if unseen.any():

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .. import _inputs
+from .. import _input
 from ._data import (
     Data,
     KnownDensity,
@@ -70,7 +70,7 @@ def truncated_regression(
         read_columns(arguments[name], name) for name in ("exog", "endog", "instruments")
     )
     known = read_density(density, own_special)
-    _inputs.require_same_rows(**arguments, density=density if hasattr(density, "iloc") else None)
+    _input.require_same_rows(**arguments, density=density if hasattr(density, "iloc") else None)
     n = len(outcome.values)
     build_design(n, exogenous, endogenous, excluded, [])  # so that errors count the user's columns
     data, others = _read_population(population, own_special, exogenous, excluded, k)

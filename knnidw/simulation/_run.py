@@ -10,7 +10,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from .._inputs import Array, Floats, neighbour_counts
+from .._input import Array, Floats, neighbour_counts
 from .._published import theta_knn, theta_ordered
 from ._study import Study
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from .._inputs import Floats
+from .._input import Floats
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
