@@ -21,7 +21,7 @@ def read_columns(values: Any, argument: str) -> list[Column]:
     if values is None:
         return []
     table, origins = _input.coordinates(values, argument)
-    columns = np.ascontiguousarray(table.reshape(len(table), -1).T)
+    columns = table.reshape(len(table), -1).T.copy()
     _input.require_finite(columns.T, argument)
     numbered = [f"{argument}{j}" for j in range(len(columns))] if table.ndim > 1 else [argument]
     names = map(str, _input.column_names(values) or numbered)
@@ -35,7 +35,7 @@ def read_column(values: Any, argument: str, *, missing: bool = False) -> Column:
     if not missing:
         _input.require_finite(table, argument)
     (name,) = _input.column_names(values) or [argument]
-    return Column(str(name), np.ascontiguousarray(table.ravel()))
+    return Column(str(name), table.flatten())
 
 
 def _require_one_column(count: int, argument: str) -> None:

@@ -185,6 +185,13 @@ def build_design(
             "columns before it. Drop it; exog columns are instruments already, and a full set "
             "of dummies must leave one out."
         )
+    for j in places[1 + len(exog) :]:
+        with_instruments = [*range(moments), j]
+        if orthonormalise(gram[np.ix_(with_instruments, with_instruments)])[1]:
+            raise ValueError(
+                f"{names[j - 1]!r} is its own instrument: exog and instruments determine it "
+                "exactly. Pass it as exog if it is exogenous, or else use other instruments."
+            )
     leverage, size = room.take(1)[0], len(rotation)
     for rows in pieces(n):
         part = np.zeros((size, len(leverage[rows])))

@@ -1,6 +1,5 @@
 """The result of `mean_threshold`: an `Estimate` that is also a `Fit` with one parameter."""
 
-from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -38,12 +37,14 @@ class ThresholdEstimate(Fit, Estimate):
         Fit.__init__(self, report, data, parameters, moments)
         self.value, self.standard_error = self._values.item(), self._errors.item()
         self.weights = data.density.own.weights / self.nobs * data.scale.unit
+        shares = self.weights / self.weights.sum()
+        self._effective_size = float(1 / (shares @ shares))
         terms = self.weights * accepted
         self.offset = self.value - float(terms.sum())
         self._largest_share = float(terms.max() / terms.sum())
         self._ends = np.where(np.isfinite(bounds), bounds, [offers.min(), offers.max()]).tolist()
 
-    @cached_property
+    @property
     def covariance(self) -> Array:
         """The variance of `value`, as a (1, 1) matrix."""
         return np.array(self.cov)
@@ -61,8 +62,7 @@ class ThresholdEstimate(Fit, Estimate):
     @property
     def effective_sample_size(self) -> float:
         """The number of equally weighted rows that would give the same variance."""
-        shares = self.weights / self.weights.sum()
-        return float(1 / (shares @ shares))
+        return self._effective_size
 
     @property
     def largest_share(self) -> float:

@@ -49,6 +49,18 @@ def test_inputs_stay_unchanged_and_results_can_be_pickled(model, sample):
     assert pickle.loads(pickle.dumps(fit)).summary() == fit.summary()
 
 
+def test_results_share_no_memory(sample):
+    s = sample(2)
+    y = 1.0 * (s.index >= 0)
+    expected = models.binary_choice(y, s.v, s.x).marginal_effects().params
+    fit, mean = models.binary_choice(y, s.v, s.x), models.mean_threshold(y, -s.v)
+    size, variance = mean.effective_sample_size, mean.covariance.item()
+    for array in y, s.v, s.x, fit.params, mean.weights, mean.covariance:
+        array[::2] = 0
+    np.testing.assert_array_equal(fit.marginal_effects().params, expected)
+    assert (mean.effective_sample_size, mean.covariance.item()) == (size, variance)
+
+
 def test_summary_as_text_and_as_html(frame):
     name = "<script>$a_$</script>"
     fit = models.binary_choice(frame.y.rename(name), frame.v.rename(name), frame.x.rename(name))
@@ -125,6 +137,7 @@ BAD = {
     "too few instruments": lambda f: {"instruments": None},
     "'x2' is collinear": lambda f: {"exog": f[["x"]].assign(x2=2 * f.x + 1)},
     "'x' is collinear": lambda f: {"instruments": f.x},
+    "'d' is its own instrument": lambda f: {"instruments": f[["z"]].assign(w=2 * f.d - f.x)},
     "'one' is constant": lambda f: {"exog": f[["x"]].assign(one=1)},
     "'sum' is constant": lambda f: {"exog": f[["x"]].assign(sum=(f.z + 0.1) + (0.9 - f.z))},
     "special is collinear": lambda f: {"exog": f[["x", "v"]]},
