@@ -29,6 +29,15 @@ def test_calls_from_many_threads():
         np.testing.assert_array_equal(distances, knnidw.kth_distance(x, 5))
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux lets Python set the affinity")
+def test_every_core_means_those_that_the_process_may_use(tmp_path):
+    script = """
+        os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
+        print(knnidw._input.worker_count(-1))
+    """
+    assert output_of(script, tmp_path) == "1\n"
+
+
 @posix_only
 def test_threads_work_after_fork(tmp_path):
     script = """

@@ -113,7 +113,8 @@ def worker_count(workers: Any) -> int:
     if isinstance(workers, bool) or not isinstance(workers, numbers.Integral):
         raise TypeError(f"workers must be an integer, not {workers!r}")
     if workers == -1:
-        return min(os.cpu_count() or 1, 1024)
+        allowed = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else None
+        return min(allowed or os.cpu_count() or 1, 1024)
     if workers < 1:
         raise ValueError(f"workers must be at least 1, or -1 for every core, but it is {workers}")
     return min(int(workers), 1024)

@@ -70,7 +70,8 @@ def parts(values: Any, name: str) -> list[tuple[str, Array]]:
 
 def as_float(array: Array, name: str) -> Floats:
     try:
-        converted = array.astype(np.float64, copy=False)
+        # A 64-bit long double, as on Windows and ARM Macs, keeps its own type through `astype`.
+        converted = array.astype(np.float64, copy=False).view(np.float64)
     except OverflowError:
         raise ValueError(f"{name} holds a number too large for a float64: rescale it") from None
     return converted if converted.flags.aligned else converted.copy()
