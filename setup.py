@@ -23,11 +23,11 @@ ABI3 = not sysconfig.get_config_var("Py_GIL_DISABLED")
 EXACT_MATH = [] if MSVC else ["-fno-fast-math", "-ffp-contract=off"]  # whatever CFLAGS holds
 COMMON_FLAGS = ["/O2", "/fp:precise"] if MSVC else ["-O3", "-g0", "-fno-wrapv", *EXACT_MATH]
 TARGET_FLAGS = {"plain": [], "baseline": []}
-if PLATFORM.endswith(("x86_64", "amd64")):
-    TARGET_FLAGS["avx2"] = ["/arch:AVX2"] if MSVC else ["-mavx2", "-mfma"]
-    TARGET_FLAGS["avx512"] = (
-        ["/arch:AVX512"] if MSVC else ["-mavx512dq", "-mfma", "-mbmi", "-mbmi2"]
-    )
+if PLATFORM.endswith(("x86_64", "amd64")):  # knnidw/_cpu.pyx must test all that these allow
+    AVX2 = ["-mavx2", "-mfma", "-mbmi", "-mbmi2"]
+    TARGET_FLAGS["avx2"] = ["/arch:AVX2"] if MSVC else AVX2
+    if not PLATFORM.startswith("macosx"):  # before 12.2, a signal corrupts the mask registers
+        TARGET_FLAGS["avx512"] = ["/arch:AVX512"] if MSVC else [*AVX2, "-mavx512dq"]
 TARGETS = os.environ.get("KNNIDW_TARGETS", ",".join(TARGET_FLAGS)).split(",")
 
 SANITIZERS = []

@@ -1,1 +1,3 @@
+FEATURES: set[str]
+NEEDS: dict[str, set[str]]
 RUNNABLE: tuple[str, ...]

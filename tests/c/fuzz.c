@@ -49,8 +49,9 @@ static size_t read_below(Source *source, size_t limit) {
 }
 
 static double read_double(Source *source) {
-    static const double edges[] = {0, -0.0, 1, DBL_MIN, DBL_MAX, -DBL_MAX, 4.9406564584124654e-324,
-                                   1e154, 1e-162, INFINITY, NAN};
+    /* Not static: NAN is no constant in every Windows SDK. */
+    const double edges[] = {0, -0.0, 1, DBL_MIN, DBL_MAX, -DBL_MAX, 4.9406564584124654e-324,
+                            1e154, 1e-162, INFINITY, NAN};
     size_t edge = read_below(source, 24);
     if (edge < sizeof edges / sizeof *edges) return edges[edge];
     uint64_t bits = read_bytes(source, 8);
