@@ -38,6 +38,26 @@ def test_every_core_means_those_that_the_process_may_use(tmp_path):
     assert output_of(script, tmp_path) == "1\n"
 
 
+@pytest.mark.parametrize(("n", "d"), [(100_000, 12), (3000, 2)])  # within a call, and at its end
+def test_exit_while_daemon_threads_search(n, d, tmp_path):
+    script = f"""
+        import time
+        def search(x=rng.random(({n}, {d}))):
+            while True:
+                knnidw.kth_distance(x, 5, workers=2)
+        class SlowToGo:  # keeps the process alive after Python has begun to end other threads
+            def __del__(self, sleep=time.sleep):
+                sleep(0.3)
+        threading.stack_size(2**26)  # too large for the C library to keep after its thread ends
+        for _ in range(3):
+            threading.Thread(target=search, daemon=True).start()
+        time.sleep(0.2)
+        np.last_to_go = SlowToGo()
+        print("done")
+    """
+    assert output_of(script, tmp_path) == "done\n"
+
+
 @posix_only
 def test_threads_work_after_fork(tmp_path):
     script = """

@@ -8,6 +8,8 @@
 
 from cpython.exc cimport PyErr_Occurred
 
+import threading
+
 from ._errors import NotFiniteError, OutOfRangeError, ZeroDistanceError
 
 from .core.heap cimport Heap, close_heap, open_heap
@@ -48,10 +50,12 @@ cdef void share_tasks(
     run_in_team(&(<Call*>host).team, task, job, count, workers)
 
 
-cdef Host* begin(Call* call, size_t workers) noexcept nogil:
+cdef Host* begin(Call* call, size_t workers) except NULL:
     cdef Host* host = open_heap(&call.heap)
     host.share = share_tasks
-    host.poll = check_signals
+    # Only the main thread handles signals, and team.pxi says why another must not look for them.
+    if workers == 1 or threading.get_ident() == threading.main_thread().ident:
+        host.poll = check_signals
     host.workers = workers
     call.last_tick = -1
     call.team.host, call.team.guard, call.team.helper_count = host, NULL, 0

@@ -1,7 +1,13 @@
 # The threads of one call. They start when a step first needs them and end with the call, as a
 # lasting pool would not survive `fork`. Python's locks serve as signals between them.
+#
+# When Python exits, it ends any other thread that asks for the GIL, and that thread's stack goes.
+# So a helper that is idle reads only memory from malloc, and only the main thread asks for the GIL
+# while its helpers work (see `begin`).
 
-from .core.host cimport NO_MEMORY, OK, Host, Task, fail, stopped, take
+from libc.stdlib cimport free, malloc
+
+from .core.host cimport NO_MEMORY, OK, Host, Task, fail, stopped
 from .core.runtime.arrays cimport ceil_div
 
 
@@ -36,18 +42,19 @@ cdef struct Team:
     size_t next_task
 
 
-cdef void wait_for(PyThread_type_lock lock, Host* host, size_t worker) noexcept nogil:
+cdef void wait_for(PyThread_type_lock lock, Host* polled) noexcept nogil:
+    """`polled` is NULL, or the host that the calling thread polls meanwhile."""
     for _ in range(<int>SPINS):
         if PyThread_acquire_lock(lock, 0):
             return
-    while not PyThread_acquire_lock_timed(lock, POLL_MICROSECONDS, 0):
-        stopped(host, worker)
+    while not PyThread_acquire_lock_timed(lock, POLL_MICROSECONDS if polled else -1, 0):
+        stopped(polled, 0)
 
 
 cdef void work(Team* team, size_t worker) noexcept nogil:
     cdef size_t first, batch, index
     while team.host.status == OK:
-        wait_for(team.guard, team.host, worker)
+        wait_for(team.guard, NULL)
         first = team.next_task
         # Large batches at first, as the guard is slow; single tasks at last, to end together.
         batch = ceil_div(team.task_count - first, 4 * team.workers)
@@ -64,7 +71,7 @@ cdef void serve(void* argument) noexcept nogil:
     cdef Helper helper = (<Helper*>argument)[0]
     cdef bint leaving = False
     while not leaving:
-        wait_for(helper.start, helper.team.host, helper.worker)
+        wait_for(helper.start, NULL)
         leaving = helper.team.task == NULL
         if not leaving:
             work(helper.team, helper.worker)
@@ -98,10 +105,9 @@ cdef void run_in_team(
 ) noexcept nogil:
     """If no more threads can be had, the others do their share."""
     if team.guard == NULL:
-        team.helpers = <Helper*>take(team.host, team.host.workers, sizeof(Helper))
-        with gil:
-            team.guard = PyThread_allocate_lock()
-    if team.guard == NULL or team.helpers == NULL:
+        team.guard = PyThread_allocate_lock()
+        team.helpers = <Helper*>malloc(team.host.workers * sizeof(Helper)) if team.guard else NULL
+    if team.helpers == NULL:
         fail(team.host, NO_MEMORY)
         return
     while team.helper_count < workers - 1 and hire_helper(team):
@@ -114,7 +120,7 @@ cdef void run_in_team(
     work(team, 0)
     for i in range(team.workers - 1):
         if not PyThread_acquire_lock(team.helpers[i].start, 0):  # or else it never woke
-            wait_for(team.helpers[i].done, team.host, 0)
+            wait_for(team.helpers[i].done, team.host)
 
 
 cdef void dismiss_team(Team* team) noexcept nogil:
@@ -123,6 +129,7 @@ cdef void dismiss_team(Team* team) noexcept nogil:
     for i in range(team.helper_count):
         PyThread_release_lock(team.helpers[i].start)
     for i in range(team.helper_count):
-        wait_for(team.helpers[i].done, team.host, 0)
+        wait_for(team.helpers[i].done, NULL)
         free_locks(team.helpers + i)
+    free(team.helpers)
     PyThread_free_lock(team.guard)
