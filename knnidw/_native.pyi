@@ -7,17 +7,9 @@ ROW_LIMIT: int
 COLUMN_LIMIT: int
 
 def answer(
-    quantity: int,
-    y: object,
-    x: object,
-    k: object,
-    workers: object,
-    queries: Floats | None = None,
-    max_norm: bool = False,
+    quantity: int, y: object, x: object, k: object, workers: object, queries: Floats | None = None
 ) -> Any: ...
-def neighbours(
-    x: Floats, k: int, workers: int, queries: Floats | None = None, max_norm: bool = False
-) -> Array: ...
+def neighbours(x: Floats, k: int, workers: int, queries: Floats | None = None) -> Array: ...
 def sort(x: Floats, workers: int = 1) -> tuple[Floats, Floats]: ...
 def cross(left: Floats, right: Floats, weights: Floats) -> Floats: ...
 def accumulate(target: Floats, matrix: Floats, table: Floats, weights: Floats) -> None: ...

@@ -39,10 +39,9 @@ def points(draw, dimensions=(1, 1, 2, 3, 4, 6, 9, 17, 40), most=300):
     return sample(shape, n, d, draw(st.integers(0, 2**32))) * scale
 
 
-def distances(queries, x, max_norm=False):
+def distances(queries, x):
     """Every distance, by `hypot`, which neither overflows nor underflows."""
-    gaps = np.abs(queries[:, None, :] - x)
-    return gaps.max(axis=2) if max_norm else np.hypot.reduce(gaps, axis=2)
+    return np.hypot.reduce(np.abs(queries[:, None, :] - x), axis=2)
 
 
 def nearest(x, rows=slice(None)):

@@ -45,13 +45,13 @@ def test_any_floats(native, x):
     assert not np.signbit(found).any()
 
 
-@given(points(), st.booleans(), st.data())
+@given(points(), st.data())
 @settings(max_examples=60)
-def test_outside_queries_and_the_maximum_norm(native, x, max_norm, data):
+def test_outside_queries(native, x, data):
     k = data.draw(st.integers(1, min(len(x), 5)) | st.integers(1, len(x)))
     queries = np.concatenate([x[:9], 1.5 * x[::3], -x[:2]])
-    expected = np.sort(distances(queries, x, max_norm), axis=1)[:, k - 1]
-    assert_close(kth(native, x, k, queries=queries, max_norm=max_norm), expected)
+    expected = np.sort(distances(queries, x), axis=1)[:, k - 1]
+    assert_close(kth(native, x, k, queries=queries), expected)
 
 
 @pytest.mark.parametrize("shape", ["normal", "rounded", "all equal", "all magnitudes"])

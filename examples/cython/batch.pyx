@@ -11,7 +11,7 @@ from knnidw.core.solve cimport solve
 
 cdef int theta(const double* y, const double* x, size_t n, size_t k, double* out) noexcept nogil:
     cdef Request request = Request(
-        quantity=THETA, x=Points(x, n, 1, 1, 0), queries=Points(NULL, 0, 0, 0, 0), max_norm=False,
+        quantity=THETA, x=Points(x, n, 1, 1, 0), queries=Points(NULL, 0, 0, 0, 0),
         ks=&k, k_count=1, y=y, y_columns=1, out=out,
     )
     cdef Heap heap

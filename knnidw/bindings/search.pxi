@@ -1,5 +1,7 @@
 # The neighbour searches and the sort.
 
+from libc.stdint cimport int32_t
+
 from .core.kdtree.neighbours cimport find_neighbours
 from .core.request cimport DISTANCE, ORDERED, THETA, Quantity, Request, query_count
 from .core.runtime.arrays cimport all_finite
@@ -32,15 +34,11 @@ cdef bint read_ks(object k, size_t largest, Request* request, size_t* single) ex
     return request.k_count > 0
 
 
-cdef bint read_search(
-    Request* request, size_t* single_k, x, k, workers, queries, bint max_norm
-) except -1:
+cdef bint read_search(Request* request, size_t* single_k, x, k, workers, queries) except -1:
     """Fills in a request for distances, or returns False if an argument is not ready for it."""
     if not (are_points(x) and type(workers) is int and 1 <= workers <= 1024):
         return False
-    request[0] = Request(
-        DISTANCE, points_of(x), Points(NULL, 0, 0, 0, 0), max_norm, NULL, 0, NULL, 0, NULL
-    )
+    request[0] = Request(DISTANCE, points_of(x), Points(NULL, 0, 0, 0, 0), NULL, 0, NULL, 0, NULL)
     if queries is not None:
         if not (are_points(queries) and column_count(queries) == request.x.d):
             return False
@@ -48,14 +46,14 @@ cdef bint read_search(
     return read_ks(k, request.x.n - (queries is None), request, single_k)
 
 
-def answer(int quantity, y, x, k, workers, queries=None, bint max_norm=False):
+def answer(int quantity, y, x, k, workers, queries=None):
     """The core's answer, or None unless every argument is valid and in the form that it reads.
 
     That form is float64 arrays, an int or a uintp array for k, and a positive int for workers.
     """
     cdef Request request
     cdef size_t single_k
-    if not read_search(&request, &single_k, x, k, workers, queries, max_norm):
+    if not read_search(&request, &single_k, x, k, workers, queries):
         return None
     request.quantity = <Quantity>quantity
 
@@ -87,15 +85,15 @@ def answer(int quantity, y, x, k, workers, queries=None, bint max_norm=False):
     return result if axes > 0 else single_result
 
 
-def neighbours(x, k, workers, queries=None, bint max_norm=False):
+def neighbours(x, k, workers, queries=None):
     """The row numbers of the k nearest rows of x, as an int32 array of shape (queries, k)."""
     cdef Request request
     cdef size_t single_k
-    if not (type(k) is int and read_search(&request, &single_k, x, k, workers, queries, max_norm)):
+    if not (type(k) is int and read_search(&request, &single_k, x, k, workers, queries)):
         raise TypeError("the arguments must be as `answer` reads them, with a single k")
     cdef cnp.npy_intp[2] shape = [query_count(&request), single_k]
     result = cnp.PyArray_EMPTY(2, shape, cnp.NPY_INT32, 0)
-    cdef cnp.int32_t* rows = <cnp.int32_t*>cnp.PyArray_DATA(<cnp.ndarray>result)
+    cdef int32_t* rows = <int32_t*>cnp.PyArray_DATA(<cnp.ndarray>result)
     cdef Call call
     cdef Host* host = begin(&call, workers)
     with nogil:

@@ -103,7 +103,7 @@ cdef inline int serve(
         return status
     cdef Request request = Request(
         <Quantity>asked.quantity, Points(asked.x, asked.n, asked.d, <int>asked.d, 1),
-        Points(NULL, 0, 0, 0, 0), False, asked.ks, asked.k_count, NULL, 0, result,
+        Points(NULL, 0, 0, 0, 0), asked.ks, asked.k_count, NULL, 0, result,
     )
     if needs_y(asked):
         request.y = asked.y

@@ -36,6 +36,10 @@ cdef struct Host:
     size_t workers
     volatile int status
 
+cdef struct Untouched:
+    double* values
+    size_t count
+
 
 cdef inline void fail(Host* host, Status status) noexcept nogil:
     if host.status == OK:
@@ -79,9 +83,15 @@ cdef inline void run(Host* host, Task task, void* job, size_t count, size_t work
         task(job, index, 0)
 
 
+cdef inline void touch_stretch(void* job, size_t task, size_t worker) noexcept nogil:
+    cdef const Untouched* array = <Untouched*>job
+    cdef size_t i
+    for i in range(task * LONG_ARRAY, min(array.count, (task + 1) * LONG_ARRAY), 512):
+        array.values[i] = 0
+
+
 cdef inline void touch_pages(Host* host, double* unused, size_t count) noexcept nogil:
     """Before scattered writes, the first few of which would fault in every page without a poll."""
-    cdef size_t i = 0
-    while count > LONG_ARRAY and i < count and not (i % LONG_ARRAY == 0 and stopped(host, 0)):
-        unused[i] = 0
-        i += 512
+    cdef Untouched array = Untouched(unused, count)
+    if count > LONG_ARRAY:
+        run(host, touch_stretch, &array, (count - 1) // LONG_ARRAY + 1, host.workers)

@@ -23,7 +23,6 @@ cdef struct Request:
     Quantity quantity
     Points x
     Points queries  # NULL values: the rows of x, none of which is its own neighbour
-    bint max_norm  # for DISTANCE only
     const size_t* ks  # each from 1 to the number of possible neighbours, in any order
     size_t k_count
     const double* y  # row-major, for THETA and ORDERED

@@ -1,31 +1,33 @@
 # cython: cdivision=True
 #
-# The span of one rank in each of eight unsorted piles.
+# Unsorted result sets: for each query, the squared distances that were found below its bound.
 #
-# A single selection mostly waits for its own last step, so eight share that wait. Each round
-# probes all piles at values interpolated in the lanes of a Vec, and counts what lies below.
-# That brackets each answer with few spans, among which select.pxd then picks.
+# The value of a given rank is selected in eight sets at once, as a single selection mostly waits
+# for its own last step. Each round interpolates a pivot for each set in the lanes of a Vec, and
+# counts what lies below. That brackets each answer with few values, among which select.pxd picks.
 
 from libc.float cimport DBL_MIN
 from libc.math cimport INFINITY
+from libc.stdint cimport uint32_t
 
 from .. cimport simd
 from ..runtime.arrays cimport extent, round_up
 from ..runtime.select cimport select
 from ..simd cimport Vec
+from .metric cimport SquaredDistances
 
 
 cdef enum:
-    PROBING_ROUNDS = 5
-    NARROW = 16  # a bracket with so few spans needs no more probes
+    PIVOT_ROUNDS = 5
+    NARROW = 16  # a bracket with so few squared distances needs no more pivots
 
-cdef struct Piles:
-    double* spans
-    size_t room  # from one pile to the next; at least 8 more than any height
-    size_t* heights
-    double* bounds  # above every span of the pile
+cdef struct ResultSets:
+    double* squared
+    size_t room  # from one result set to the next; at least 8 more than any size
+    size_t* sizes
+    double* bounds  # above every squared distance of the result set
 
-# Each answer lies in [low, high), and so many spans lie below each end.
+# Each answer lies in [low, high), and so many squared distances lie below each end.
 cdef struct Brackets:
     double low[8]
     double high[8]
@@ -33,59 +35,72 @@ cdef struct Brackets:
     double below_high[8]
 
 
-cdef inline size_t level(Piles piles) noexcept nogil:
-    """Pads the piles with infinities to one height, so that loops over them are predictable."""
-    cdef size_t highest = 0, lowest = piles.room, pile, i
-    for pile in range(8):
-        highest = max(highest, piles.heights[pile])
-        lowest = min(lowest, piles.heights[pile])
-    for i in range(0, highest - lowest + 8, 8):
-        for pile in range(8):
+cdef inline void add_results(
+    const ResultSets* sets, size_t query, SquaredDistances squared, uint32_t mask
+) noexcept nogil:
+    """Appends those of the 32 squared distances that are in `mask`."""
+    cdef double* results = sets.squared + query * sets.room
+    cdef size_t size = sets.sizes[query]
+    size += simd.compress(results + size, squared.a, mask & 0xFF)
+    size += simd.compress(results + size, squared.b, mask >> 8 & 0xFF)
+    size += simd.compress(results + size, squared.c, mask >> 16 & 0xFF)
+    size += simd.compress(results + size, squared.d, mask >> 24)
+    sets.sizes[query] = size
+
+
+cdef inline size_t pad_to_one_size(ResultSets sets) noexcept nogil:
+    """Pads the result sets with infinities to one size, so that loops over them are predictable."""
+    cdef size_t largest = 0, smallest = sets.room, which, i
+    for which in range(8):
+        largest = max(largest, sets.sizes[which])
+        smallest = min(smallest, sets.sizes[which])
+    for i in range(0, largest - smallest + 8, 8):
+        for which in range(8):
             simd.store(
-                piles.spans + pile * piles.room + min(piles.heights[pile] + i, highest),
+                sets.squared + which * sets.room + min(sets.sizes[which] + i, largest),
                 simd.splat(INFINITY),
             )
-    return highest
+    return largest
 
 
-cdef inline Vec count_below(Piles piles, size_t height, Vec limits) noexcept nogil:
+cdef inline Vec count_below(ResultSets sets, size_t size, Vec limits) noexcept nogil:
     cdef double[8] lanes
     cdef size_t[8] counts
-    cdef size_t pile, i
+    cdef size_t which, i
     simd.store(lanes, limits)
-    for pile in range(8):
-        counts[pile] = 0
-    for i in range(0, height, 8):
-        for pile in range(8):
-            counts[pile] += simd.count(
-                simd.less(simd.load(piles.spans + pile * piles.room + i), simd.splat(lanes[pile]))
+    for which in range(8):
+        counts[which] = 0
+    for i in range(0, size, 8):
+        for which in range(8):
+            counts[which] += simd.count(
+                simd.less(simd.load(sets.squared + which * sets.room + i), simd.splat(lanes[which]))
             )
-    for pile in range(8):
-        lanes[pile] = <int>counts[pile]
+    for which in range(8):
+        lanes[which] = <int>counts[which]
     return simd.load(lanes)
 
 
-cdef inline void open_brackets(Brackets* brackets, Piles piles, size_t wanted) noexcept nogil:
-    cdef size_t pile, height
+cdef inline void open_brackets(Brackets* brackets, ResultSets sets, size_t wanted) noexcept nogil:
+    cdef size_t which, size
     cdef double high
-    for pile in range(8):
-        height = piles.heights[pile] if piles.heights[pile] >= wanted else 0
-        high = piles.bounds[pile] if height > 0 else 0
+    for which in range(8):
+        size = sets.sizes[which] if sets.sizes[which] >= wanted else 0
+        high = sets.bounds[which] if size > 0 else 0
         if high == INFINITY:
-            high = extent(piles.spans + pile * piles.room, height).high * 1.001 + DBL_MIN
-        brackets.low[pile] = brackets.below_low[pile] = 0
-        brackets.high[pile] = high
-        brackets.below_high[pile] = <int>height
+            high = extent(sets.squared + which * sets.room, size).high * 1.001 + DBL_MIN
+        brackets.low[which] = brackets.below_low[which] = 0
+        brackets.high[which] = high
+        brackets.below_high[which] = <int>size
 
 
 cdef inline bint narrow_brackets(
-    Brackets* brackets, Piles piles, size_t height, size_t wanted, double enough
+    Brackets* brackets, ResultSets sets, size_t size, size_t wanted, double enough
 ) noexcept nogil:
-    """Tells whether each is left with at most `enough` spans."""
+    """Tells whether each is left with at most `enough` squared distances."""
     cdef Vec low = simd.load(brackets.low), below_low = simd.load(brackets.below_low)
     cdef Vec high = simd.load(brackets.high), below_high = simd.load(brackets.below_high)
-    cdef Vec target = simd.splat(wanted - 0.5), inside, aim, share, probe, below
-    for _ in range(<int>PROBING_ROUNDS):
+    cdef Vec target = simd.splat(wanted - 0.5), inside, aim, share, pivot, below
+    for _ in range(<int>PIVOT_ROUNDS):
         inside = simd.sub(below_high, below_low)
         if not simd.less(simd.splat(enough), inside) & simd.less(simd.splat(DBL_MIN), high):
             break
@@ -96,11 +111,11 @@ cdef inline bint narrow_brackets(
         )
         share = simd.div(simd.sub(aim, below_low), simd.max(inside, simd.splat(1)))
         share = simd.min(simd.max(share, simd.splat(0.1)), simd.splat(0.95))
-        probe = simd.add(low, simd.mul(share, simd.sub(high, low)))
-        below = count_below(piles, height, probe)
-        low = simd.if_less(below, target, probe, low)
+        pivot = simd.add(low, simd.mul(share, simd.sub(high, low)))
+        below = count_below(sets, size, pivot)
+        low = simd.if_less(below, target, pivot, low)
         below_low = simd.if_less(below, target, below, below_low)
-        high = simd.if_less(below, target, high, probe)
+        high = simd.if_less(below, target, high, pivot)
         below_high = simd.if_less(below, target, below_high, below)
     simd.store(brackets.low, low)
     simd.store(brackets.high, high)
@@ -109,39 +124,39 @@ cdef inline bint narrow_brackets(
 
 
 cdef inline void select_in_eight(
-    Piles piles, size_t wanted, bint roughly, double* spare
+    ResultSets sets, size_t wanted, bint roughly, double* spare
 ) noexcept nogil:
-    """Lowers the bound of each pile that has `wanted` spans to the largest of those.
+    """Lowers the bound of each set that has `wanted` results to the largest of those.
 
-    `roughly` allows a bound with a quarter more below it. `spare` needs room for eight more piles.
+    `roughly` allows a bound with a quarter more below it. `spare` needs room for eight more sets.
     """
-    cdef size_t height = level(piles), pile, count, i
+    cdef size_t size = pad_to_one_size(sets), which, count, i
     cdef size_t[8] counts
     cdef Brackets brackets
     cdef Vec some, low, high
     cdef double* inside
-    open_brackets(&brackets, piles, wanted)
+    open_brackets(&brackets, sets, wanted)
     roughly &= wanted >= 2 * NARROW
     cdef double enough = wanted / 4.0 if roughly else NARROW
-    if narrow_brackets(&brackets, piles, height, wanted, enough) and roughly:
-        for pile in range(8):
-            piles.bounds[pile] = brackets.high[pile]
+    if narrow_brackets(&brackets, sets, size, wanted, enough) and roughly:
+        for which in range(8):
+            sets.bounds[which] = brackets.high[which]
         return
-    for pile in range(8):
-        inside = spare + pile * piles.room
-        low = simd.splat(brackets.low[pile])
-        high = simd.splat(brackets.high[pile])
+    for which in range(8):
+        inside = spare + which * sets.room
+        low = simd.splat(brackets.low[which])
+        high = simd.splat(brackets.high[which])
         count = 0
-        for i in range(0, height, 8):
-            some = simd.load(piles.spans + pile * piles.room + i)
+        for i in range(0, size, 8):
+            some = simd.load(sets.squared + which * sets.room + i)
             count += simd.compress(
                 inside + count, some, simd.at_most(low, some) & simd.less(some, high)
             )
         simd.store(inside + count, simd.splat(INFINITY))
-        counts[pile] = round_up(count, 8)
-    for pile in range(8):
-        inside = spare + pile * piles.room
-        if piles.heights[pile] >= wanted:
-            piles.bounds[pile] = select(
-                inside, counts[pile], wanted - 1 - <int>brackets.below_low[pile], inside
+        counts[which] = round_up(count, 8)
+    for which in range(8):
+        inside = spare + which * sets.room
+        if sets.sizes[which] >= wanted:
+            sets.bounds[which] = select(
+                inside, counts[which], wanted - 1 - <int>brackets.below_low[which], inside
             )

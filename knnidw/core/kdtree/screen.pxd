@@ -5,17 +5,17 @@
 # With a query q and a point p taken from the middle of the group, the estimate is
 # |q|^2 + |p|^2 - 2 q.p: one fused multiply-add a column, on twice as many lanes as doubles.
 #
-# Its error. Let u = 2^-24, and let s be the true span. Rounding q and p to float32 changes s by
-# at most about 2 u (|q| + |p|)^2. The sums take 2 d roundings in a row, of terms whose magnitudes
-# add up to at most (|q| + |p|)^2. The threshold and the tag cost under 10 u of the same. As
-# |p| <= |q| + sqrt(s), that square is at most 8 |q|^2 + 2 s, and so
+# Its error. Let u = 2^-24, and let s be the true squared distance. Rounding q and p to float32
+# changes s by at most about 2 u (|q| + |p|)^2. The sums take 2 d roundings in a row, of terms whose
+# magnitudes add up to at most (|q| + |p|)^2. The threshold and the tag cost under 10 u of the same.
+# As |p| <= |q| + sqrt(s), that square is at most 8 |q|^2 + 2 s, and so
 #
 #     |estimate - s| <= (2 d + 12) u (8 |q|^2 + 2 s) + TINY = e(s),
 #
-# where TINY covers underflow. If t is the estimate of some rank, the span of that rank is within
-# e of t. So a point whose estimate is over 2 e from t is surely on that side, and the others are
-# measured as metric.pxd would. `doubt` exceeds 2 e. The result is thus exact to the last bit,
-# although the estimates differ between instruction sets.
+# where TINY covers underflow. If t is the estimate of some rank, the squared distance of that rank
+# is within e of t. So a point whose estimate is over 2 e from t is surely on that side, and the
+# others are measured as metric.pxd would. `error_margin` exceeds 2 e. The result is thus exact to
+# the last bit, although the estimates differ between instruction sets.
 
 from libc.math cimport INFINITY
 from libc.stdint cimport uint64_t
@@ -26,7 +26,7 @@ from ..host cimport Host, take, take_doubles
 from ..runtime.arrays cimport extent, median_of_three
 from ..runtime.select cimport select
 from ..simd cimport Floats, Vec
-from .piles cimport Piles
+from .result_sets cimport ResultSets
 from .tree cimport Tree
 from .walk cimport MAX_GROUP, Group, Walk
 
@@ -47,12 +47,14 @@ cdef inline double tiny() noexcept nogil:
 
 
 cdef inline double huge() noexcept nogil:
-    """No estimate of a smaller span overflows."""
+    """No estimate of a smaller squared distance overflows."""
     return 1e30
 
 
-cdef inline double doubt(const Screen* screen, size_t d, size_t query, double span) noexcept nogil:
-    return (5.0 * d + 32) / 16777216 * (8 * screen.query_norms[query] + 2 * span) + 4 * tiny()
+cdef inline double error_margin(
+    const Screen* screen, size_t d, size_t query, double squared
+) noexcept nogil:
+    return (5.0 * d + 32) / 16777216 * (8 * screen.query_norms[query] + 2 * squared) + 4 * tiny()
 
 
 cdef inline double tagged(double estimate, size_t position) noexcept nogil:
@@ -147,24 +149,24 @@ cdef inline bint any_below(const float* estimates, double limit) noexcept nogil:
     return mask != 0
 
 
-cdef inline size_t pile_up(
-    const float* estimates, double norm, size_t start, double bound, double* pile
+cdef inline size_t append_estimates(
+    const float* estimates, double norm, size_t start, double bound, double* results
 ) noexcept nogil:
-    cdef double[LEAF] spans
+    cdef double[LEAF] squared
     cdef size_t count = 0, i
     cdef Vec some
     for i in range(<size_t>LEAF):
-        spans[i] = tagged(abs(estimates[i] + norm) + tiny(), start + i)
+        squared[i] = tagged(abs(estimates[i] + norm) + tiny(), start + i)
     for i in range(0, <size_t>LEAF, 8):
-        some = simd.load(&spans[i])
-        count += simd.compress(pile + count, some, simd.less(some, simd.splat(bound)))
+        some = simd.load(&squared[i])
+        count += simd.compress(results + count, some, simd.less(some, simd.splat(bound)))
     return count
 
 
 cdef inline void screen_leaf(
-    const Screen* screen, const Walk* walk, uint64_t mask, Piles piles
+    const Screen* screen, const Walk* walk, uint64_t mask, ResultSets sets
 ) noexcept nogil:
-    """Adds the tagged estimates that are below its bound to the pile of each query in `mask`."""
+    """Adds the tagged estimates below its bound to the result set of each query in `mask`."""
     cdef float[LEAF * LEAF] estimates
     cdef size_t[LEAF + 4] queries
     cdef size_t count = 0, query, i
@@ -181,42 +183,43 @@ cdef inline void screen_leaf(
     for i in range(count):
         query = queries[i]
         promising |= <uint64_t>any_below(
-            &estimates[i * LEAF], piles.bounds[query] - screen.query_norms[query]
+            &estimates[i * LEAF], sets.bounds[query] - screen.query_norms[query]
         ) << i
     while promising != 0:
         i = simd.lowest_bit(promising)
         promising &= promising - 1
         query = queries[i]
-        piles.heights[query] += pile_up(
-            &estimates[i * LEAF], screen.query_norms[query], walk.leaf_start, piles.bounds[query],
-            piles.spans + query * piles.room + piles.heights[query],
+        sets.sizes[query] += append_estimates(
+            &estimates[i * LEAF], screen.query_norms[query], walk.leaf_start, sets.bounds[query],
+            sets.squared + query * sets.room + sets.sizes[query],
         )
 
 
 cdef inline double measure(const Group* group, size_t query, size_t position) noexcept nogil:
     cdef const Tree* tree = group.tree
-    cdef double span = 0, gap
+    cdef double squared = 0, gap
     cdef size_t column
     for column in range(tree.d):
         gap = (
             group.queries[column * group.stride + query]
             - tree.columns[column * tree.stride + position]
         )
-        span += gap * gap
-    return span
+        squared += gap * gap
+    return squared
 
 
 cdef inline void measure_close_calls(
-    const Group* group, Piles piles, size_t query, double surely_below, size_t wanted, double* spare
+    const Group* group, ResultSets sets, size_t query, double surely_below, size_t wanted,
+    double* spare,
 ) noexcept nogil:
-    """Sets the bound to the true span of the wanted rank, and leaves measured spans in the pile."""
-    cdef double* pile = piles.spans + query * piles.room
-    cdef size_t height = piles.heights[query], close = 0, i
+    """Sets the bound to the true value of the wanted rank, and leaves measured ones in the set."""
+    cdef double* results = sets.squared + query * sets.room
+    cdef size_t size = sets.sizes[query], close = 0, i
     cdef Vec some
-    for i in range(0, height, 8):
-        some = simd.load_first(pile + i, height - i, -1)
-        close += simd.compress(pile + close, some, simd.at_most(simd.splat(surely_below), some))
+    for i in range(0, size, 8):
+        some = simd.load_first(results + i, size - i, -1)
+        close += simd.compress(results + close, some, simd.at_most(simd.splat(surely_below), some))
     for i in range(close):
-        pile[i] = measure(group, query, position_of(pile[i]))
-    piles.bounds[query] = select(pile, close, wanted - 1 - (height - close), spare)
-    piles.heights[query] = close
+        results[i] = measure(group, query, position_of(results[i]))
+    sets.bounds[query] = select(results, close, wanted - 1 - (size - close), spare)
+    sets.sizes[query] = close

@@ -1,10 +1,10 @@
 # cython: cdivision=True
 #
-# The collector for few neighbours: one query in each lane.
+# Sorted result sets, for few neighbours: one query in each lane.
 #
-# Each lane keeps its smallest spans so far in order, as a list of networks.pxd. Candidates sink
-# through those lists by min and max, four at a time, so every smaller k is found as well.
-# Beyond its own leaf few points matter to a query, so those are picked out first.
+# Each lane keeps its smallest squared distances so far in order, as a list of networks.pxd.
+# Candidates sink through those lists by min and max, four at a time, so every smaller k is found as
+# well. Beyond its own leaf few points matter to a query, so those are picked out first.
 
 from libc.math cimport INFINITY
 from libc.stdint cimport uint64_t
@@ -12,14 +12,14 @@ from libc.stdint cimport uint64_t
 from .. cimport simd
 from ..runtime.arrays cimport fill, round_up
 from ..simd cimport Vec
-from .metric cimport FourSpans
+from .metric cimport SquaredDistances
 from .walk cimport (
     Walk,
     first_leaf,
     is_own_tree,
     next_leaf,
     points_in_reach,
-    spans_in_lanes,
+    measure_in_lanes,
     whole_group,
     whole_leaf,
 )
@@ -37,23 +37,23 @@ cdef inline void sink_points(
 ) noexcept nogil:
     """Offers some points of the current leaf to the eight queries from `first` on."""
     cdef Vec kept = simd.load(walk.bounds + first)
-    cdef FourSpans spans
+    cdef SquaredDistances squared
     cdef size_t[4] positions
     cdef size_t i
     while points != 0:
-        spans = spans_in_lanes(walk, first, &points, positions)
+        squared = measure_in_lanes(walk, first, &points, positions)
         for i in range(length):
             kept = simd.load(lists + 8 * i)
-            spans.a = keep_smaller(&kept, spans.a)
-            spans.b = keep_smaller(&kept, spans.b)
-            spans.c = keep_smaller(&kept, spans.c)
-            spans.d = keep_smaller(&kept, spans.d)
+            squared.a = keep_smaller(&kept, squared.a)
+            squared.b = keep_smaller(&kept, squared.b)
+            squared.c = keep_smaller(&kept, squared.c)
+            squared.d = keep_smaller(&kept, squared.d)
             simd.store(lists + 8 * i, kept)
     simd.store(walk.bounds + first, kept)
 
 
-cdef inline void collect_in_lanes(Walk* walk, size_t length, double* lists) noexcept nogil:
-    """Leaves the `length` smallest spans of the queries from 8 g on at `lists + 8 * g * length`."""
+cdef inline void collect_sorted(Walk* walk, size_t length, double* lists) noexcept nogil:
+    """Leaves the result sets of the queries from 8 g on at `lists + 8 * g * length`."""
     cdef size_t settled = is_own_tree(&walk.group), first
     cdef uint64_t eight
     fill(lists, round_up(walk.group.count, 8) * length, INFINITY)
@@ -65,7 +65,7 @@ cdef inline void collect_in_lanes(Walk* walk, size_t length, double* lists) noex
     while mask != 0:
         first = simd.lowest_bit(mask) // 8 * 8
         eight = mask & <uint64_t>0xFF << first
-        sink_points(  # after its own leaf, a query's first span stays 0
+        sink_points(  # after its own leaf, a query's first squared distance stays 0
             walk, points_in_reach(walk, eight), first, lists + first * length + 8 * settled,
             length - settled,
         )

@@ -8,7 +8,7 @@ from ..host cimport OK, Host
 from ..request cimport Request
 from ..runtime.arrays cimport Interval
 from .build cimport build_tree
-from .metric cimport EUCLIDEAN, MAX_NORM, Metric
+from .metric cimport Metric
 from .scale cimport Scale, add_magnitudes, apply_scale, choose_scale
 from .tree cimport Node, Tree, drop_constant_columns, leaf_at, load_points
 from .walk cimport Group
@@ -18,7 +18,6 @@ cdef struct Space:
     Tree points
     Tree queries  # outside queries get a tree too, so that nearby ones can walk together
     size_t itself  # 1 if each query is one of the points, and so finds itself first
-    Metric metric
     Scale scale
 
 
@@ -26,7 +25,6 @@ cdef inline void open_space(
     Host* host, Space* space, const Request* request, const double* carried, size_t leaf_size
 ) noexcept nogil:
     space.itself = request.queries.values == NULL
-    space.metric = MAX_NORM if request.max_norm else EUCLIDEAN
     load_points(host, &space.points, request.x, carried, leaf_size)
     if not space.itself:
         load_points(host, &space.queries, request.queries, NULL, leaf_size)

@@ -1,7 +1,8 @@
 # cython: cdivision=True
 #
-# The answers for vector x: build (space.pxd), walk (walk.pxd), collect (lanes.pxd or filter.pxd)
-# and report (report.pxd). This file chooses the collector and turns its spans into distances.
+# The answers for vector x: build (space.pxd), walk (walk.pxd), collect (sorted_sets.pxd or
+# filter.pxd) and report (report.pxd). This file chooses the kind of result set, and takes the
+# square roots.
 
 from libc.float cimport DBL_MIN
 from libc.string cimport memcpy
@@ -14,18 +15,18 @@ from ..runtime.networks cimport sort_lists
 from ..runtime.report cimport BLOCK, answer
 from ..runtime.select cimport select
 from ..simd cimport Vec
-from .filter cimport Filter, collect_by_screen, collect_in_piles, cut_down, open_filter, pile_of
-from .lanes cimport collect_in_lanes
-from .metric cimport MAGNIFIED, MAX_NORM, Metric, magnification
+from .filter cimport Filter, collect_by_screen, collect_unsorted, cut_down, open_filter, results_of
+from .metric cimport EUCLIDEAN, MAGNIFIED, Metric, magnification
 from .scale cimport smallest_trusted_distance
 from .screen cimport MAX_SCREENED_COLUMNS, take_screen
+from .sorted_sets cimport collect_sorted
 from .space cimport Space, group_at, open_space
 from .tree cimport column_of
 from .walk cimport Walk, open_walk
 
 
 cdef enum:
-    LONGEST_LIST = 20  # that lanes are the quicker for
+    MOST_KEPT_SORTED = 20  # results; for more, unsorted sets are quicker
     SMALL = 512  # rows, among which a search skips few
     MANY_KS = 8  # from so many on, sorting the nearest is quicker than selecting each
 
@@ -39,9 +40,9 @@ cdef struct Search:
     Host* host
     const Request* request
     Space space
-    size_t wanted  # spans for each query: the largest k, and its own
-    bint screened  # where that works; the other groups go in lanes or in piles
-    bint in_lanes
+    size_t wanted  # squared distances for each query: the largest k, and its own
+    bint screened  # where that works; the other groups go without
+    bint keeps_sorted
     size_t group_size
     size_t workers
     Collector* collectors
@@ -50,7 +51,7 @@ cdef struct Search:
 cdef inline size_t fewest_screened_columns(size_t n, size_t wanted) noexcept nogil:
     if n <= SMALL:
         return 20
-    return 9 if wanted <= 4 else 7 if wanted <= LONGEST_LIST else 5
+    return 9 if wanted <= 4 else 7 if wanted <= MOST_KEPT_SORTED else 5
 
 
 cdef inline void open_search(
@@ -61,7 +62,7 @@ cdef inline void open_search(
     search.host = host
     search.request = request
     search.wanted = wanted
-    search.in_lanes = wanted <= LONGEST_LIST
+    search.keeps_sorted = wanted <= MOST_KEPT_SORTED
     search.screened = fewest_screened_columns(request.x.n, wanted) <= d <= MAX_SCREENED_COLUMNS
     search.group_size = leaf_size
     search.workers = workers_for(host, query_count(request) * (10.0 * d + 2 * wanted))
@@ -71,13 +72,13 @@ cdef inline void open_search(
     cdef Collector* collector
     for worker in range(search.workers if host.status == OK else 0):
         collector = search.collectors + worker
-        if search.screened or not search.in_lanes:
+        if search.screened or not search.keeps_sorted:
             open_filter(host, &collector.filter, wanted, request.k_count > 1, &search.space.points)
             search.group_size = collector.filter.group_size
         if search.screened:
             take_screen(host, &collector.filter.screen, d)
-        if search.in_lanes or request.k_count >= MANY_KS:
-            collector.lists = take_doubles(host, (leaf_size if search.in_lanes else 8) * wanted)
+        if search.keeps_sorted or request.k_count >= MANY_KS:
+            collector.lists = take_doubles(host, (leaf_size if search.keeps_sorted else 8) * wanted)
         if search.space.scale.has_specks:
             collector.magnified = take_doubles(host, request.k_count * BLOCK)
 
@@ -86,71 +87,71 @@ cdef inline size_t rank_of(const Search* search, size_t j) noexcept nogil:
     return search.request.ks[j] - 1 + search.space.itself
 
 
-cdef inline void read_lists(
-    const Search* search, const double* lists, size_t count, double* spans
+cdef inline void read_sorted(
+    const Search* search, const double* lists, size_t count, double* squared
 ) noexcept nogil:
     """Copies out the requested ranks of up to eight sorted lists."""
     cdef size_t j
     for j in range(search.request.k_count):
         if count >= 8:
-            simd.store(spans + j * BLOCK, simd.load(lists + 8 * rank_of(search, j)))
+            simd.store(squared + j * BLOCK, simd.load(lists + 8 * rank_of(search, j)))
         else:
-            memcpy(spans + j * BLOCK, lists + 8 * rank_of(search, j), count * sizeof(double))
+            memcpy(squared + j * BLOCK, lists + 8 * rank_of(search, j), count * sizeof(double))
 
 
-cdef inline void read_piles(
-    const Search* search, Collector* collector, const Walk* walk, double* spans
+cdef inline void read_unsorted(
+    const Search* search, Collector* collector, const Walk* walk, double* squared
 ) noexcept nogil:
-    """Copies out the requested ranks. Those that a pile does not reach equal its bound."""
+    """Copies out the requested ranks. Those that a result set does not reach equal its bound."""
     cdef Filter* filter = &collector.filter
     cdef size_t count = walk.group.count, k_count = search.request.k_count
-    cdef size_t query, height, rank, i, j
-    cdef double* pile
+    cdef size_t query, size, rank, i, j
+    cdef double* results
     if k_count == 1:
-        memcpy(spans, walk.bounds, count * sizeof(double))
+        memcpy(squared, walk.bounds, count * sizeof(double))
         return
     for query in range(count):
         cut_down(filter, walk, query)
-        pile = pile_of(filter, query)
-        height = filter.heights[query]
+        results = results_of(filter, query)
+        size = filter.sizes[query]
         if k_count < MANY_KS:
             for j in range(k_count):
-                spans[j * BLOCK + query] = walk.bounds[query]
+                squared[j * BLOCK + query] = walk.bounds[query]
                 rank = rank_of(search, j)
-                if rank < height:
-                    spans[j * BLOCK + query] = select(pile, height, rank, filter.spare)
+                if rank < size:
+                    squared[j * BLOCK + query] = select(results, size, rank, filter.spare)
             continue
         for i in range(search.wanted):
-            collector.lists[8 * i + query % 8] = pile[i] if i < height else walk.bounds[query]
+            collector.lists[8 * i + query % 8] = results[i] if i < size else walk.bounds[query]
         if query % 8 == 7 or query == count - 1:
             sort_lists(collector.lists, search.wanted)
-            read_lists(search, collector.lists, query % 8 + 1, spans + query // 8 * 8)
+            read_sorted(search, collector.lists, query % 8 + 1, squared + query // 8 * 8)
 
 
 cdef inline void collect(
-    const Search* search, Collector* collector, Walk* walk, double* spans
+    const Search* search, Collector* collector, Walk* walk, double* squared
 ) noexcept nogil:
-    cdef bint in_piles = search.screened and collect_by_screen(&collector.filter, walk)
+    cdef bint unsorted = search.screened and collect_by_screen(&collector.filter, walk)
     cdef size_t count = walk.group.count, first
-    if not (in_piles or search.in_lanes):
-        collect_in_piles(&collector.filter, walk)
-        in_piles = True
-    elif not in_piles:
-        collect_in_lanes(walk, search.wanted, collector.lists)
+    if not (unsorted or search.keeps_sorted):
+        collect_unsorted(&collector.filter, walk)
+        unsorted = True
+    elif not unsorted:
+        collect_sorted(walk, search.wanted, collector.lists)
     if search.host.status != OK:
         return
     collector.filter.guess = 1.1 * extent(walk.bounds, count).high + DBL_MIN
-    if in_piles:
-        read_piles(search, collector, walk, spans)
+    if unsorted:
+        read_unsorted(search, collector, walk, squared)
         return
     for first in range(0, count, 8):
-        read_lists(search, collector.lists + first * search.wanted, count - first, spans + first)
+        read_sorted(search, collector.lists + first * search.wanted, count - first, squared + first)
 
 
-cdef inline void find_spans(
-    const Search* search, Metric metric, size_t worker, size_t start, size_t count, double* spans
+cdef inline void find_squared_distances(
+    const Search* search, Metric metric, size_t worker, size_t start, size_t count, double* squared
 ) noexcept nogil:
-    """Like a Finder, but for spans between scaled points."""
+    """Like a Finder, but for squared distances between scaled points."""
     cdef size_t done = 0, j
     cdef Walk walk
     open_walk(&walk, search.host, worker)
@@ -160,26 +161,24 @@ cdef inline void find_spans(
         )
         if walk.group.copies >= search.wanted:
             for j in range(search.request.k_count):
-                fill(spans + j * BLOCK + done, walk.group.count, 0)
+                fill(squared + j * BLOCK + done, walk.group.count, 0)
         else:
-            collect(search, search.collectors + worker, &walk, spans + done)
+            collect(search, search.collectors + worker, &walk, squared + done)
         done += walk.group.count
 
 
 cdef inline void to_distances(
-    const Search* search, Metric metric, size_t count, double* spans
+    const Search* search, Metric metric, size_t count, double* radii
 ) noexcept nogil:
+    """Takes square roots in place, and undoes the scaling."""
     cdef Vec unit = simd.splat(1 / search.space.scale.factor), some
     cdef size_t i, j
     for j in range(search.request.k_count):
         for i in range(0, count, 8):
-            some = simd.load_first(spans + j * BLOCK + i, count - i, 0)
-            if metric != MAX_NORM:
-                some = simd.sqrt(some)
-            some = simd.mul(some, unit)
+            some = simd.mul(simd.sqrt(simd.load_first(radii + j * BLOCK + i, count - i, 0)), unit)
             if metric == MAGNIFIED:  # last, as the scaled distance may be subnormal
                 some = simd.div(some, simd.splat(magnification()))
-            simd.store(spans + j * BLOCK + i, some)
+            simd.store(radii + j * BLOCK + i, some)
 
 
 cdef inline void mend_tiny_radii(
@@ -194,10 +193,8 @@ cdef inline void mend_tiny_radii(
         for i in range(j * BLOCK, j * BLOCK + count):
             if radii[i] > trusted:
                 continue
-            if search.space.metric == MAX_NORM:  # which squares nothing
-                magnified[i] = radii[i]
-            elif not measured:
-                find_spans(search, MAGNIFIED, worker, start, count, magnified)
+            if not measured:
+                find_squared_distances(search, MAGNIFIED, worker, start, count, magnified)
                 to_distances(search, MAGNIFIED, count, magnified)
                 measured = True
             radii[i] = magnified[i]
@@ -209,8 +206,8 @@ cdef inline void find_radii(
     void* job, size_t worker, size_t start, size_t count, double* radii
 ) noexcept nogil:
     cdef const Search* search = <Search*>job
-    find_spans(search, search.space.metric, worker, start, count, radii)
-    to_distances(search, search.space.metric, count, radii)
+    find_squared_distances(search, EUCLIDEAN, worker, start, count, radii)
+    to_distances(search, EUCLIDEAN, count, radii)
     if search.space.scale.has_specks and search.host.status == OK:
         mend_tiny_radii(search, worker, start, count, radii)
 

@@ -3,8 +3,8 @@
 # The search: which leaves a group of nearby queries has to look at, nearest first.
 #
 # Up to 64 queries go through the tree together, from their own leaf up to the root. A bit mask
-# holds those to which a node's box is still nearer than their bound. What is done with a leaf is
-# up to the caller (lanes.pxd, filter.pxd, neighbours.pxd), which lowers the bounds as it goes.
+# holds those to which a node's box is still nearer than their bound. What is done with a leaf is up
+# to the caller (sorted_sets.pxd, filter.pxd, neighbours.pxd), which lowers the bounds as it goes.
 
 from libc.stdint cimport uint32_t, uint64_t
 
@@ -12,7 +12,15 @@ from .. cimport simd
 from ..host cimport Host, stopped
 from ..runtime.arrays cimport Interval
 from ..simd cimport Vec
-from .metric cimport FourSpans, Metric, span_of, spans_to_4_points, spans_to_32_points, widen
+from .metric cimport (
+    Metric,
+    SquaredDistances,
+    add_square,
+    measure_4_points,
+    measure_32_points,
+    square,
+)
+from .result_sets cimport ResultSets, add_results
 from .tree cimport MAX_DEPTH, Node, Tree
 
 
@@ -31,7 +39,7 @@ cdef struct Group:
     size_t copies  # so many points are known to equal every query
 
 cdef struct Walk:
-    double bounds[MAX_GROUP]  # only spans below its bound matter to a query
+    double bounds[MAX_GROUP]  # only squared distances below its bound matter to a query
     Group group
     size_t pending
     uint32_t pending_nodes[MAX_DEPTH]
@@ -93,30 +101,43 @@ cdef inline uint64_t first_leaf(Walk* walk, uint64_t mask) noexcept nogil:
     return mask
 
 
-cdef inline uint64_t points_in_reach(const Walk* walk, uint64_t mask) noexcept nogil:
-    """The points of the leaf that are nearer than its bound to any query in `mask`."""
+cdef inline uint64_t scan_leaf(
+    const Walk* walk, uint64_t mask, const ResultSets* sets
+) noexcept nogil:
+    """The points of the leaf that are nearer than its bound to any query in `mask`.
+
+    Unless `sets` is NULL, each query's result set gains their squared distances.
+    """
     cdef const Tree* tree = walk.group.tree
-    cdef uint64_t reached = 0
+    cdef uint64_t in_leaf = whole_leaf(walk), reached = 0
+    cdef uint32_t near
     cdef size_t query, point
-    cdef FourSpans spans
+    cdef SquaredDistances squared
     cdef Vec bound
     while mask != 0:
         query = simd.lowest_bit(mask)
         mask &= mask - 1
         bound = simd.splat(walk.bounds[query])
         for point in range(0, walk.leaf_count, 32):
-            spans = spans_to_32_points(
+            squared = measure_32_points(
                 walk.group.metric, tree.d, walk.group.queries + query, walk.group.stride,
                 tree.columns + walk.leaf_start + point, tree.stride,
             )
-            reached |= <uint64_t>(
-                simd.less(spans.a, bound) | simd.less(spans.b, bound) << 8
-                | simd.less(spans.c, bound) << 16 | simd.less(spans.d, bound) << 24
-            ) << point
-    return reached & whole_leaf(walk)
+            near = <uint32_t>(in_leaf >> point) & (
+                simd.less(squared.a, bound) | simd.less(squared.b, bound) << 8
+                | simd.less(squared.c, bound) << 16 | simd.less(squared.d, bound) << 24
+            )
+            reached |= <uint64_t>near << point
+            if sets != NULL:
+                add_results(sets, query, squared, near)
+    return reached
 
 
-cdef inline FourSpans spans_in_lanes(
+cdef inline uint64_t points_in_reach(const Walk* walk, uint64_t mask) noexcept nogil:
+    return scan_leaf(walk, mask, NULL)
+
+
+cdef inline SquaredDistances measure_in_lanes(
     const Walk* walk, size_t first, uint64_t* points, size_t* positions
 ) noexcept nogil:
     """From the eight queries from `first` on to four of the leaf's `points`, which it takes out.
@@ -129,7 +150,7 @@ cdef inline FourSpans spans_in_lanes(
         next = walk.leaf_start + simd.lowest_bit(points[0] | <uint64_t>1 << 63)
         positions[i] = next if points[0] else tree.n
         points[0] &= points[0] - 1
-    return spans_to_4_points(
+    return measure_4_points(
         walk.group.metric, tree.d, walk.group.queries + first, walk.group.stride,
         tree.columns, tree.stride, positions,
     )
@@ -152,12 +173,12 @@ cdef inline uint64_t within_reach(const Walk* walk, size_t index, uint64_t mask)
         if mask >> first & 0xFFFF == 0:
             continue
         queries = walk.group.queries + first
-        lower = span_of(metric, gap_to(box[0], queries))
-        upper = span_of(metric, gap_to(box[0], queries + 8))
+        lower = square(metric, gap_to(box[0], queries))
+        upper = square(metric, gap_to(box[0], queries + 8))
         for column in range(1, d):
             queries += stride
-            lower = widen(metric, lower, gap_to(box[column], queries))
-            upper = widen(metric, upper, gap_to(box[column], queries + 8))
+            lower = add_square(metric, lower, gap_to(box[column], queries))
+            upper = add_square(metric, upper, gap_to(box[column], queries + 8))
         reached |= <uint64_t>(
             simd.less(lower, simd.load(walk.bounds + first))
             | simd.less(upper, simd.load(walk.bounds + first + 8)) << 8

@@ -10,7 +10,7 @@ from libc.stdint cimport int32_t, uint32_t
 from libc.string cimport memset
 
 from .. cimport simd
-from ..host cimport NOT_FINITE, OK, Host, fail, run, stopped, take, workers_for
+from ..host cimport NOT_FINITE, OK, Host, fail, run, stopped, take, touch_pages, workers_for
 from ..runtime.arrays cimport Interval, all_finite, ceil_div, extent, is_ascending
 from .cache_sort cimport (
     CACHE_SORT_LIMIT,
@@ -30,7 +30,7 @@ cdef enum:
     BUCKET_SIZE = 768  # aimed at
     MAX_BUCKETS = 1024  # more would not keep a cache line each
     MAX_CHUNK = 1048576
-    STRIP = 512  # keys whose slots are found at once: a page of them
+    STRIP = 512  # keys whose slots are found at once
 
 cdef struct Dealing:
     Pairs source
@@ -72,8 +72,6 @@ cdef inline void pass_over_chunk(void* job, size_t chunk, size_t worker) noexcep
         if dealing.counting:
             for i in range(count):
                 places[bucket_of[i]] += 1
-            # Faults in a page, as dealing would fault in all at once, with no poll between.
-            dealing.buckets.keys[start] = dealing.buckets.values[start] = 0
         else:
             deal(dealing.source, start, count, bucket_of, places, dealing.buckets)
         start += count
@@ -126,6 +124,8 @@ cdef inline void sort_by_buckets(
         largest = max(largest, start - dealing.starts[bucket])
     dealing.starts[buckets] = start
     dealing.counting = False
+    touch_pages(host, spare.keys, count)
+    touch_pages(host, spare.values, count)
     run(host, pass_over_chunk, &dealing, chunks, workers)
     run(host, sort_bucket, &dealing, buckets, workers_for(host, 3.0 * count))
 
