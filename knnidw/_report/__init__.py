@@ -1,0 +1,7 @@
+"""How every result is shown: as a table, a data frame or a figure. Users' labels stay text."""
+
+from .._extras import import_extra
+from .frames import frame
+from .tables import Summary, rounded, table
+
+__all__ = ["Summary", "frame", "import_extra", "rounded", "table"]
