@@ -9,10 +9,13 @@ import numpy as np
 from .. import _input
 from .._dispatch import native
 from .._errors import NotFiniteError
+from .._input.axes import Axis
+from .._input.containers import parts
+from .._input.reals import from_origin, joined
 from .ladder import choose
 from .result import Estimate
 from .scalar import ScalarFit
-from .support import Region, refuse_bounds_by_column, require_same_clock, stated_support
+from .support import Region, refuse_bounds_by_column, stated_support
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
@@ -75,18 +78,23 @@ def _is_plain(values: Any) -> bool:
 
 def _fitted(y: Any, x: Any, k: Any, support: Any, workers: Any, averaging: bool) -> Estimate:
     names: tuple[list[Any] | None, list[Any] | None] = None, None
+    columns = []
     if _is_plain(x) and _is_plain(y) and len(x) == len(y):
         points, values, origins = x, y, [0]
     else:
         names = _input.column_names(y), _input.column_names(x)
-        points, origins = _input.coordinates(x, allow_times=averaging)
+        columns = parts(x, "x")
+        if not averaging:
+            _input.coordinates(x)
+        shifted = [from_origin(part) for part in columns]
+        points = np.ascontiguousarray(joined([values for values, _ in shifted]))
+        origins = [origin for _, origins in shifted for origin in origins]
         values = _input.floats(y, "y")
         _input.require_same_rows(y=y, x=x)
     if k is not None:
         k = _input.neighbour_count(k, len(points))
-    given, support = support, stated_support(support, x, origins)
-    if averaging and given is not None and np.datetime64 in map(type, origins):
-        require_same_clock(x, given, origins)
+    zone = next(filter(None, (part.zone for part in columns)), None)
+    support = stated_support(support, x, [Axis(origin, zone) for origin in origins])
     if len(origins) == 2:
         refuse_bounds_by_column(points, support)
     workers = _input.worker_count(workers)

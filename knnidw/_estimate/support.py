@@ -2,17 +2,13 @@
 
 from __future__ import annotations
 
-import numbers
-from contextlib import suppress
-from math import inf, isnan
-from sys import float_info
+from math import inf
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 
 from .. import _input
-from .._errors import OutOfRangeError
-from .._input.containers import numpy_time, time_zone
+from .._input.axes import Axis
 
 if TYPE_CHECKING:
     from collections.abc import Callable
@@ -103,9 +99,9 @@ class Region:
         return inside
 
 
-def stated_support(support: Any, x: Any, origins: list[Any]) -> Support:
+def stated_support(support: Any, x: Any, axes: list[Axis]) -> Support:
     """The `support` argument, with bounds counted from the origins of x's columns."""
-    d = len(origins)
+    d, origins = len(axes), [axis.origin for axis in axes]
     if support is None:
         return [-inf] * d, [inf] * d
     if type(support) is tuple and len(support) == 2 and d == 1 and type(origins[0]) is int:
@@ -132,7 +128,7 @@ def stated_support(support: Any, x: Any, origins: list[Any]) -> Support:
             f"support must be the pair (lower, upper), but it has {len(sides)} items. "
             "For vector x, lower and upper each hold one bound for each column."
         )
-    lower, upper = _side(sides[0], x, origins, -inf), _side(sides[1], x, origins, inf)
+    lower, upper = _side(sides[0], x, axes, -inf), _side(sides[1], x, axes, inf)
     for low, high in zip(lower, upper, strict=True):
         if not low < high:
             raise ValueError(
@@ -140,28 +136,6 @@ def stated_support(support: Any, x: Any, origins: list[Any]) -> Support:
                 f"but it is {support!r}. A box is ([low_0, low_1, ...], [high_0, high_1, ...])."
             )
     return lower, upper
-
-
-def require_same_clock(x: Any, support: Any, origins: list[Any]) -> None:
-    """Times with a zone are compared in UTC, where a time without one has no sure place."""
-    zone = time_zone(x)
-    for side in support:
-        bounds = _in_column_order(side, x) if hasattr(side, "keys") else side
-        for bound, origin in zip(
-            np.broadcast_to(np.array(bounds, object), len(origins)), origins, strict=True
-        ):
-            if bound is None or isinstance(bound, float) or not isinstance(origin, np.datetime64):
-                continue
-            if zone is None and time_zone(bound):
-                raise ValueError(
-                    f"support has the bound {bound}, with a time zone, but x has none. "
-                    "Give a zone to both or to neither."
-                )
-            if zone is not None and str(zone) != "UTC" and not time_zone(bound):
-                raise ValueError(
-                    f"x is in the time zone {zone}, but the bound {bound} of support has none. "
-                    f"Give it one, as in pandas.Timestamp({str(bound)!r}, tz={str(zone)!r})."
-                )
 
 
 def refuse_bounds_by_column(points: Floats, support: Support) -> None:
@@ -210,7 +184,7 @@ def shown(value: float, origin: Any) -> Any:
     return origin + np.timedelta64(round(value) * count, unit)  # type: ignore[call-overload]
 
 
-def _side(bounds: Any, x: Any, origins: list[Any], unknown: float) -> list[float]:
+def _side(bounds: Any, x: Any, origins: list[Axis], unknown: float) -> list[float]:
     if isinstance(bounds, float | int | str) or not np.iterable(bounds):
         bounds = [bounds[()] if isinstance(bounds, np.ndarray) else bounds] * len(origins)
     elif len(bounds := _in_column_order(bounds, x)) != len(origins):
@@ -218,7 +192,7 @@ def _side(bounds: Any, x: Any, origins: list[Any], unknown: float) -> list[float
             f"support has {len(bounds)} bounds on one side, but x has {len(origins)} columns. "
             "Pass support=(lower, upper), each a number or one number for each column."
         )
-    return [_offset(bound, origin, unknown) for bound, origin in zip(bounds, origins, strict=True)]
+    return [at.offset(bound, upper=unknown > 0) for bound, at in zip(bounds, origins, strict=True)]
 
 
 def _in_column_order(bounds: Any, x: Any) -> list[Any]:
@@ -230,59 +204,3 @@ def _in_column_order(bounds: Any, x: Any) -> list[Any]:
         if isinstance(bounds, dict):
             raise ValueError(f"support has bounds for {labels}, but the columns of x are {names}")
     return list(bounds)
-
-
-def _offset(bound: Any, origin: Any, unknown: float) -> float:
-    if bound is None:
-        return unknown
-    if isinstance(bound, float) and abs(bound) == inf:
-        return float(bound)
-    if not isinstance(origin, int):
-        offset = _time_offset(bound, origin)
-    elif isinstance(bound, float):
-        offset = float(bound - origin)
-    elif isinstance(bound, int | np.integer) and not isinstance(bound, np.timedelta64):
-        if abs(int(bound) - origin) > float_info.max:
-            raise OutOfRangeError("support has a bound too large for a float64: rescale x")
-        offset = float(int(bound) - origin)
-    else:
-        offset = float(_input.floats([bound], "support")[0]) - origin
-    if isnan(offset):
-        raise ValueError("support has a missing bound. Use an infinite one for a side not known.")
-    return offset
-
-
-def _time_offset(bound: Any, origin: Any) -> float:
-    kind = type(origin)
-    if isinstance(bound, numbers.Real) and not isinstance(bound, np.timedelta64):
-        raise TypeError(f"x holds times, so support must hold {kind.__name__} too, not {bound!r}")
-    if isinstance(bound, str) and bound.isdigit() and len(bound) > 4:
-        raise ValueError(f"the bound {bound!r} would be read as a year: write it as 2021-06-30")
-    try:
-        time = kind(numpy_time(bound))
-    except (TypeError, ValueError) as error:
-        raise TypeError(f"support must hold {kind.__name__}, as x does: {error}") from None
-    unit, count = np.datetime_data(origin.dtype)
-    if unit in "YM" and np.datetime_data(time.dtype)[0] not in "YM":
-        whole = time.astype(origin.dtype)  # months differ in length, so count within this one
-        start, stop = whole.astype(time.dtype), (whole + 1).astype(time.dtype)
-        return float((whole - origin).astype(np.int64) + (time - start) / (stop - start))
-    if kind is np.datetime64 and unit == "W" and np.datetime_data(time.dtype)[0] in "YM":
-        time = time.astype("datetime64[D]")  # a month need not start with a week
-    _require_in_range(time, origin)
-    return float((time - origin) / np.timedelta64(count, unit))  # type: ignore[call-overload]
-
-
-def _require_in_range(time: Any, origin: Any) -> None:
-    """Times count in 64 bits of the finer unit, and NumPy may let them wrap around."""
-    finer = np.promote_types(time.dtype, origin.dtype)
-    with suppress(OverflowError):
-        both = [each.astype(finer) for each in (time, origin)]
-        first, second = (int(each.astype(np.int64)) for each in both)
-        kept = both[0].astype(time.dtype) == time and both[1].astype(origin.dtype) == origin
-        if np.isnat(time) or (kept and abs(first - second) < 2**63):
-            return
-    raise OutOfRangeError(
-        f"the bound {time} of support is too far from x for {finer}. Pass a nearer one, or None "
-        "for a side that is not known."
-    )

@@ -4,68 +4,102 @@ from __future__ import annotations
 
 import datetime
 import numbers
-import re
-from typing import Any, TypeAlias
+from functools import lru_cache
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
 from .._dispatch import native
+from .._extras import import_extra
+from .times import instant, period_ends, zone_of_type
 
-Floats: TypeAlias = "np.ndarray[Any, np.dtype[np.float64]]"
-Array: TypeAlias = "np.ndarray[Any, np.dtype[Any]]"
+Floats: TypeAlias = np.ndarray[Any, np.dtype[np.float64]]
+Array: TypeAlias = np.ndarray[Any, np.dtype[Any]]
 
 EXACT_INTEGERS = 2**53
-_CONVERT = "Convert it first: numbers to float, dates to datetime64, and labels to dummies."
+_FLOAT = np.dtype(np.float64)
+_DUMMIES = "Turn labels into dummies, as pandas.get_dummies does."
+
+
+class Part(NamedTuple):
+    """Columns of one type. If that is object, they hold Python integers."""
+
+    name: str
+    values: Array
+    zone: datetime.tzinfo | None = None
+    ends: Array | None = None  # of periods, whose starts are the values
+
+
+@lru_cache(256)
+def family(kind: type) -> str:
+    """Such as "pandas.Series", for a subclass too. Asking a class what it lacks is slow."""
+    for base in kind.__mro__:
+        package = base.__module__.partition(".")[0]
+        if package in ("pandas", "polars", "xarray"):
+            return f"{package}.{base.__name__}"
+    return ""
 
 
 def column_names(values: Any) -> list[Any] | None:
-    """The labels of a data frame's columns, or of a named series."""
+    """The labels of a table's columns, or of a named series."""
+    kind = values.__class__  # formulaic's matrices are proxies, which `type` would not see through
     if is_frame(values):
-        return list(getattr(values, "column_names", values.columns))
+        return list(values.column_names if hasattr(kind, "column_names") else values.columns)
+    if family(kind) == "xarray.DataArray" and values.ndim == 2:
+        index = values.indexes.get(values.dims[1])
+        return None if index is None else list(index)
+    if issubclass(kind, np.ndarray):  # perhaps from patsy or formulaic
+        design = getattr(values, "design_info", None) or getattr(values, "model_spec", None)
+        return None if design is None else list(design.column_names)
     name = getattr(values, "name", None)
     return None if name is None or name == "" else [name]
 
 
 def is_frame(values: Any) -> bool:
-    return hasattr(type(values), "columns") and hasattr(type(values), "shape")
+    return hasattr(values.__class__, "columns") and hasattr(values.__class__, "shape")
 
 
-def time_zone(times: Any) -> Any:
-    """The zone of a time, of an array of times, or of the first column that has one; or None."""
-    if is_frame(times):
-        return next(filter(None, map(_zone_of_type, times.dtypes)), None)
-    if isinstance(times, list | tuple) or (type(times) is np.ndarray and times.dtype == object):
-        return time_zone(times[0])
-    if isinstance(times, str):
-        offset = re.search(r"[T ][\d:.]+ ?(Z|[+-][\d:]+)$", times)
-        return offset and offset[1]
-    return getattr(times, "tzinfo", None) or _zone_of_type(getattr(times, "dtype", None))
+def ready_vector(values: Any) -> Floats | None:
+    """The float64 vector that an array or a series holds, if it needs no other reading.
 
-
-def _zone_of_type(dtype: Any) -> Any:
-    return getattr(dtype, "tz", None) or getattr(dtype, "time_zone", None)
-
-
-def parts(values: Any, name: str) -> list[tuple[str, Array]]:
-    """The input as named arrays of one type each: by columns if their types can differ.
-
-    The parts of a table have two axes. One of dtype object holds Python integers.
+    The full reading, and even pandas' `to_numpy`, would take longer than a small search.
     """
+    if type(values) is not np.ndarray:
+        kind = family(values.__class__)
+        if kind == "pandas.Series":
+            values = getattr(values, "_values", None)
+        elif kind == "polars.Series":
+            values = values.to_numpy()
+    ready = type(values) is np.ndarray and values.dtype is _FLOAT and values.ndim == 1
+    if ready and 0 < len(values) <= native.ROW_LIMIT:
+        flags = values.flags
+        return values if flags.c_contiguous and flags.aligned else None
+    return None
+
+
+def parts(values: Any, name: str) -> list[Part]:
+    """The input by columns if their types can differ. The parts of a table have two axes."""
     if not is_frame(values):
-        array = _array(values, name)
-        if array.dtype != object:
-            return [(name, array)]
+        part = _part(values, name)
+        if part.values.dtype != object:
+            return [part]
+        array = part.values
         columns = [array] if array.ndim == 1 else np.hsplit(array, array.shape[1])
-        return [(name, _from_objects(column, name)) for column in columns]
+        return [_from_objects(column, name) for column in columns]
 
     _check_shape(values.shape, name)
     labels = column_names(values) or []
     series = values.items() if hasattr(values, "iloc") else ((at, values[at]) for at in labels)
-    found = [part for label, column in series for part in parts(column, f"{name}[{label!r}]")]
-    for label, array in found:
-        if array.ndim > 1:
-            raise TypeError(f"{label} holds lists or records: give each number a column of its own")
-    return [(label, array[:, None]) for label, array in found]
+    found = []
+    for label, column in series:
+        vector, column_name = ready_vector(column), f"{name}[{label!r}]"
+        part, *others = (
+            parts(column, column_name) if vector is None else [Part(column_name, vector)]
+        )
+        if others or part.values.ndim > 1:
+            raise TypeError(f"{part.name} holds lists or records: give each number its own column")
+        found.append(Part(part.name, part.values[:, None], part.zone, part.ends))
+    return found
 
 
 def as_float(array: Array, name: str) -> Floats:
@@ -92,20 +126,24 @@ def _check_shape(shape: tuple[int, ...], name: str) -> None:
         )
 
 
-def _array(values: Any, name: str) -> Array:
+def _part(values: Any, name: str) -> Part:
     """An array of numbers, times or objects, with its shape checked."""
-    dtype = None if type(values) is np.ndarray else getattr(values, "dtype", None)
-    if isinstance(dtype, np.dtype) and hasattr(type(values), "to_numpy"):
-        values, dtype = values.to_numpy(), None  # pandas is slow to say what it lacks
-    elif getattr(dtype, "name", None) == "category":
+    if family(values.__class__).startswith("pandas") and hasattr(values, "array"):
+        values = values.to_numpy() if isinstance(values.dtype, np.dtype) else values.array
+        if hasattr(values.dtype, "pyarrow_dtype"):
+            values = values.__arrow_array__()
+    dtype = getattr(values, "dtype", getattr(values, "type", None))
+    if type(dtype).__name__.startswith(("Categorical", "Enum", "Dictionary")):
         raise TypeError(
-            f"{name} holds categories. If they are quantities, convert them with .astype(float)."
+            f"{name} holds categories. If they are quantities, convert them to float. {_DUMMIES}"
         )
-    listed = isinstance(values, list | tuple)
+    if type(dtype).__name__ == "PeriodDtype":
+        return _periods(values, name)
+    zone, listed = zone_of_type(dtype), isinstance(values, list | tuple)
     if listed and values and hasattr(values[0], "_mask"):
         values = np.ma.stack(values)
     try:  # pandas would turn times with a zone into objects
-        array = np.asarray(values, dtype.base if hasattr(dtype, "tz") and dtype else None)
+        array = np.asarray(values, getattr(dtype, "base", None) if zone else None)
     except ValueError as error:
         raise ValueError(f"{name} must have rows of equal length: {error}") from None
     if array.ndim == 0 and array.dtype == object:
@@ -114,54 +152,84 @@ def _array(values: Any, name: str) -> Array:
 
     kind = array.dtype.kind
     if hasattr(type(values), "filled") and np.ma.isMaskedArray(values) and np.ma.is_masked(values):
-        return np.array(values.tolist(), dtype=object)  # None where masked
+        blank = "NaT" if kind in "mM" else None
+        array = np.array(values.tolist(), object) if blank is None else values.filled(blank)
     may_round = kind == "f" and (listed or array.itemsize > 8)
-    if (listed and kind in "US") or (may_round and np.abs(array).max() >= EXACT_INTEGERS):
-        return np.array(values, dtype=object)
-    if kind not in "biufmMO":
-        held = {"c": "complex numbers", "V": "records"}.get(kind, "text")
+    if kind in "UST" or (may_round and np.abs(np.asarray(values)).max() >= EXACT_INTEGERS):
+        array = np.array(values, dtype=object)
+    elif kind in "cV":
         raise TypeError(
-            f"{name} must hold real numbers, but holds {held}, such as {array.flat[0]!r} in row 0. "
-            + _CONVERT
+            f"{name} must hold real numbers, but row 0 holds {array.flat[0]!r}. "
+            "Give each real part or field a column of its own."
         )
-    return array
+    starts, ends = period_ends(array) or (array, None)
+    return Part(name, starts, zone, ends)
 
 
-def _from_objects(column: Array, name: str) -> Array:
+def _periods(periods: Any, name: str) -> Part:
+    index = import_extra("pandas", f"{name}, which holds periods,").PeriodIndex(periods)
+    _check_shape(index.shape, name)
+    return Part(name, index.start_time.to_numpy(), None, (index + 1).start_time.to_numpy())
+
+
+def _from_objects(column: Array, name: str) -> Part:
     """One column of Python objects as times, floats, or integers that floats would round."""
     items = column.ravel().tolist()
     kinds = set(map(type, items))
     missing = {kind for kind in kinds if kind.__name__ in ("NoneType", "NAType", "NaTType")}
     kinds -= missing
+    items = [None if type(item) in missing else item for item in items] if missing else items
+    if {kind.__name__ for kind in kinds} == {"Period"}:
+        part = _periods(items, name)
+        return part._replace(values=part.values.reshape(column.shape))
     for times, dtype in [
         ((datetime.date, np.datetime64), "datetime64"),
         ((datetime.timedelta, np.timedelta64), "timedelta64"),
     ]:
         if kinds and all(issubclass(kind, times) for kind in kinds):
-            items = [None if type(item) in missing else numpy_time(item) for item in items]
-            return np.array(items, dtype=dtype).reshape(column.shape)
-    for row, item in enumerate([] if all(map(_is_real, kinds)) else items):
-        if type(item) in kinds and not _is_real(type(item)):
-            raise TypeError(
-                f"{name} must hold real numbers, but row {row} holds {item!r}. {_CONVERT}"
-            )
-    items = [np.nan if type(item) in missing else item for item in items]
+            instants, zones = zip(*map(instant, items), strict=True)
+            part = _part(np.array(instants, dtype=dtype).reshape(column.shape), name)
+            return part._replace(zone=_common_zone(items, zones, name))
+    if not all(map(_is_real, kinds)):
+        raise _not_numbers(items, name)
     rounded = as_float(np.array(items, dtype=object), name)
     if EXACT_INTEGERS <= np.abs(rounded).max() < np.inf:
         integers = [int(item) for item in items]
         if integers == items and integers != rounded.tolist():
-            return np.array(integers, dtype=object).reshape(column.shape)
-    return rounded.reshape(column.shape)
+            return Part(name, np.array(integers, dtype=object).reshape(column.shape))
+    return Part(name, rounded.reshape(column.shape))
+
+
+def _common_zone(
+    times: list[object], zones: tuple[datetime.tzinfo | None, ...], name: str
+) -> datetime.tzinfo | None:
+    zone = next(filter(None, zones), None)
+    for row, time in enumerate(times if zone else []):
+        if time is not None and zones[row] is None:
+            raise ValueError(
+                f"{name} holds times with a zone, but row {row} holds {time}, which has none. "
+                "Give a zone to all or to none."
+            )
+    return zone
+
+
+def _not_numbers(items: list[Any], name: str) -> TypeError:
+    """Blames the cell that kept a column of text from being read as numbers, if there is one."""
+    rows = [row for row, item in enumerate(items) if item is not None and not _is_real(type(item))]
+    row = next((row for row in rows if not _spells_a_number(items[row])), rows[0])
+    return TypeError(
+        f"{name} must hold real numbers, but row {row} holds {items[row]!r}. Convert text to "
+        f"float or to datetime64 first, and correct any cell that is neither. {_DUMMIES}"
+    )
+
+
+def _spells_a_number(item: Any) -> bool:
+    try:
+        return isinstance(item, str | bytes) and isinstance(float(item), float)
+    except ValueError:
+        return False
 
 
 def _is_real(kind: type) -> bool:
     number = issubclass(kind, numbers.Real | np.bool_) or kind.__name__ == "Decimal"
     return number and kind is not np.timedelta64
-
-
-def numpy_time(time: Any) -> Any:
-    if hasattr(time, "to_numpy"):  # pandas, which keeps nanoseconds
-        return time.to_numpy()
-    if getattr(time, "tzinfo", None) is not None:
-        return time.astimezone(datetime.UTC).replace(tzinfo=None)
-    return time

@@ -1,0 +1,127 @@
+"""A column of x as the core sees it: floats that count from an origin."""
+
+from __future__ import annotations
+
+import datetime
+import numbers
+from contextlib import suppress
+from math import inf, isnan
+from sys import float_info
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .._errors import OutOfRangeError
+from .containers import Array, Floats
+from .reals import floats
+from .times import instant, is_utc, period_ends, tick
+
+
+class Axis(NamedTuple):
+    """Converts between the caller's positions and the core's. Times count in the origin's unit."""
+
+    origin: Any = 0  # an int, a datetime64 or a timedelta64
+    zone: datetime.tzinfo | None = None
+    period: float = 0.0  # the shortest, if the column holds periods
+
+    @property
+    def holds_times(self) -> bool:
+        return type(self.origin) is not int
+
+    @property
+    def holds_dates(self) -> bool:
+        return type(self.origin) is np.datetime64
+
+    def length(self, duration: Any) -> Any:
+        """A duration, or an array of them, in this axis's unit."""
+        return duration / tick(self.origin)
+
+    def offset(self, bound: Any, *, upper: bool = False) -> float:
+        """Where a bound lies. None is infinitely far, and a period is included whole."""
+        if isinstance(bound, np.ndarray) or hasattr(type(bound), "dims"):
+            bound = np.asarray(bound)[()]
+        bound = bound.as_py() if hasattr(bound, "as_py") else bound
+        if bound is None:
+            return inf if upper else -inf
+        if isinstance(bound, float) and abs(bound) == inf:
+            return float(bound)
+        if self.holds_times:
+            offset = self._time_offset(bound, upper)
+        elif isinstance(bound, int | np.integer) and not isinstance(bound, np.timedelta64):
+            if abs(int(bound) - self.origin) > float_info.max:
+                raise OutOfRangeError("support has a bound too large for a float64: rescale x")
+            offset = float(int(bound) - self.origin)
+        elif isinstance(bound, datetime.date | datetime.timedelta | np.datetime64 | np.timedelta64):
+            raise TypeError(f"x holds numbers, so support must hold numbers too, not {bound!r}")
+        else:
+            number = bound if isinstance(bound, float) else floats([bound], "support").item()
+            offset = float(number - self.origin)
+        if isnan(offset):
+            raise ValueError("support has a missing bound. Use None for a side that is not known.")
+        return offset
+
+    def positions(self, offsets: Floats) -> Array:
+        """Offsets in the caller's terms. Times come in UTC, to the microsecond or finer."""
+        if not self.holds_times:
+            return self.origin + offsets if self.origin else offsets
+        origin = self.origin
+        if np.datetime_data(origin.dtype)[0] not in ("Y", "M"):
+            origin = origin + np.timedelta64(0, "us")
+        ticks = np.round(offsets * (tick(self.origin) / tick(origin)))
+        return np.asarray(origin + ticks.astype(np.int64) * tick(origin))
+
+    def position(self, offset: float) -> Any:
+        """One offset in the caller's terms, and in x's own unit if that can hold it."""
+        if not self.holds_times:
+            return self.origin + round(offset) if self.origin else offset
+        fine = self.positions(np.array(offset))[()]
+        coarse = fine.astype(self.origin.dtype)
+        return coarse if coarse == fine else fine
+
+    def require_same_clock(self, zone: datetime.tzinfo | None, what: str) -> None:
+        """Times with a zone are compared in UTC, where a time without one has no sure place."""
+        if zone and not self.zone:
+            raise ValueError(
+                f"{what} has a time zone, but x has none. Give a zone to both or to neither."
+            )
+        if self.zone and not zone and not is_utc(self.zone):
+            raise ValueError(
+                f"x is in the time zone {self.zone}, but {what} has none. Give it one, as in "
+                f"pandas.Timestamp('2024-06-30', tz='{self.zone}')."
+            )
+
+    def _time_offset(self, bound: Any, upper: bool) -> float:
+        kind = type(self.origin)
+        if isinstance(bound, numbers.Real) and not isinstance(bound, np.timedelta64):
+            raise TypeError(f"x holds times, so support must hold {kind.__name__}, not {bound!r}")
+        text = isinstance(bound, str)
+        if text and bound.isdigit() and len(bound) > 4:
+            raise ValueError(f"the bound {bound!r} would be read as a year: write it as 2021-06-30")
+        try:
+            time, zone = instant(ends[upper] if (ends := period_ends(bound)) else bound)
+            time = kind(time)
+        except (TypeError, ValueError) as error:
+            raise TypeError(f"support must hold {kind.__name__}, as x does: {error}") from None
+        if self.holds_dates:
+            self.require_same_clock(zone, f"the bound {bound} of support")
+            start, end = period_ends(time) or (time, time + tick(time))
+            # Text that names one of x's periods, or several, stands for all of it.
+            whole = text and upper and 0 < self.period <= self.length(end - start)
+            time = end if whole else start
+        _require_in_range(time, self.origin)
+        return float(self.length(time - self.origin))
+
+
+def _require_in_range(time: Any, origin: Any) -> None:
+    """Times count in 64 bits of the finer unit, and NumPy may let them wrap around."""
+    finer = np.promote_types(time.dtype, origin.dtype)
+    with suppress(OverflowError):
+        both = [each.astype(finer) for each in (time, origin)]
+        first, second = (int(each.astype(np.int64)) for each in both)
+        kept = both[0].astype(time.dtype) == time and both[1].astype(origin.dtype) == origin
+        if np.isnat(time) or (kept and abs(first - second) < 2**63):
+            return
+    raise OutOfRangeError(
+        f"the bound {time} of support is too far from x for {finer}. Pass a nearer one, or None "
+        "for a side that is not known."
+    )
