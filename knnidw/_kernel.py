@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numbers
 from math import factorial, inf, pi, sqrt
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, overload
 
 import numpy as np
 
@@ -16,19 +16,42 @@ if TYPE_CHECKING:
     from numpy.typing import ArrayLike
 
     from ._input import Floats
+    from ._published import AnyShape, Vector
 
 REACH = 9  # bandwidths; the kernel is below 1e-17 of its peak beyond
 TERMS = 20  # of each Taylor series, which leaves an error near 1e-15
 
 
-def theta_kernel(y: ArrayLike, x: ArrayLike, bandwidth: float | None = None) -> Any:
+@overload
+def theta_kernel(y: AnyShape, x: ArrayLike, bandwidth: float | None = None) -> Any: ...
+@overload
+def theta_kernel(y: Vector, x: ArrayLike, bandwidth: float | None = None) -> float: ...
+@overload
+def theta_kernel(y: ArrayLike, x: ArrayLike, bandwidth: float | None = None) -> float | Floats: ...
+def theta_kernel(y: ArrayLike, x: ArrayLike, bandwidth: float | None = None) -> float | Floats:
     """The kernel estimate of E[Y / f(X)] for scalar x: mean(y / f(x)), formula (1.2).
 
-    f is the Gaussian kernel density of all rows, and `bandwidth` is the kernel's standard
-    deviation: by default Silverman's 0.9 min(sd, IQR / 1.34) n^(-1/5). It takes O(n log n) time
-    at any bandwidth. The result is a float; `y` of shape (n, p) gives p of them. It is biased
-    where E[Y|X] is not zero at the edge of the support; `knnidw.estimate` is not.
+    f is the Gaussian kernel density of all rows, which takes O(n log n) time at any bandwidth.
+    The formula is biased where E[Y|X] is not zero at the edge of the support; `knnidw.estimate`
+    corrects for that.
 
+    Parameters
+    ----------
+    y : array_like of shape (n,) or (n, p)
+        The value at each point, or p columns of values.
+    x : array_like of shape (n,)
+        The points.
+    bandwidth : float, optional
+        The kernel's standard deviation. The default is Silverman's rule,
+        0.9 min(sd, IQR / 1.34) n^(-1/5).
+
+    Returns
+    -------
+    float or ndarray of shape (p,)
+        A float, unless `y` has columns.
+
+    Examples
+    --------
     >>> round(theta_kernel([1, 1], [0, 100], bandwidth=1), 4)  # 2 sqrt(2 pi)
     5.0133
     """
@@ -58,7 +81,7 @@ def theta_kernel(y: ArrayLike, x: ArrayLike, bandwidth: float | None = None) -> 
     return theta if theta.ndim else float(theta)
 
 
-def _checked(bandwidth: Any) -> float:
+def _checked(bandwidth: object) -> float:
     if isinstance(bandwidth, bool) or not isinstance(bandwidth, numbers.Real):
         raise TypeError(f"bandwidth must be a number, or None for the default, not {bandwidth!r}")
     if not 0 < float(bandwidth) < inf:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Never, TypeAlias, overload
 
 import numpy as np
 
@@ -11,22 +11,40 @@ from ._dispatch import native
 from ._errors import NotFiniteError, ZeroDistanceError
 
 if TYPE_CHECKING:
-    from collections.abc import Iterable
+    from collections.abc import Iterable, Sequence
 
     from numpy.typing import ArrayLike
 
     from ._input import Floats
 
+    Vector: TypeAlias = Sequence[float] | np.ndarray[tuple[int], np.dtype[Any]]
+    # Only an array whose shape the type checker does not know matches this. It would match Vector.
+    AnyShape: TypeAlias = np.ndarray[tuple[Never], np.dtype[Any]]
+    OneK: TypeAlias = int | np.integer[Any]
+    K: TypeAlias = OneK | Iterable[OneK]
+
 DISTANCE, DENSITY, THETA, ORDERED = range(4)  # Quantity, in core/request.pxd
 
 
-def kth_distance(x: ArrayLike, k: int | Iterable[int], *, workers: int = 1) -> Floats:
+def kth_distance(x: ArrayLike, k: K, *, workers: int = 1) -> Floats:
     """The Euclidean distance from each row of `x` to its k-th nearest other row.
 
-    `x` has shape (n,) or (n, d), and 1 <= k < n. The result has shape (n,), in the order of the
-    rows; a sequence for `k` adds a last axis. `workers` is a number of threads, or -1 for every
-    core, and never changes the result.
+    Parameters
+    ----------
+    x : array_like of shape (n,) or (n, d)
+        The points, one in each row.
+    k : int or sequence of int
+        The number of neighbours, from 1 to n - 1. A sequence adds a last axis to the result.
+    workers : int, default 1
+        The number of threads, or -1 for every core. It never changes the result.
 
+    Returns
+    -------
+    ndarray of shape (n,) or (n, len(k))
+        The exact distances, in the order of the rows.
+
+    Examples
+    --------
     >>> kth_distance([0, 1, 3, 7], k=1)
     array([1., 1., 2., 4.])
     """
@@ -34,12 +52,32 @@ def kth_distance(x: ArrayLike, k: int | Iterable[int], *, workers: int = 1) -> F
     return distances
 
 
-def density(x: ArrayLike, k: int | Iterable[int], *, workers: int = 1) -> Floats:
+def density(x: ArrayLike, k: K, *, workers: int = 1) -> Floats:
     """The k-nearest-neighbour density at each row of `x`: k / (n c_d R^d), formula (1.3).
 
-    R is `kth_distance(x, k)` and c_d is the volume of the unit ball. Raises ValueError if more
-    than k rows are equal.
+    R is ``kth_distance(x, k)``, and c_d is the volume of the unit ball in d dimensions.
 
+    Parameters
+    ----------
+    x : array_like of shape (n,) or (n, d)
+        The points, one in each row.
+    k : int or sequence of int
+        The number of neighbours, from 1 to n - 1. A sequence adds a last axis to the result.
+    workers : int, default 1
+        The number of threads, or -1 for every core. It never changes the result.
+
+    Returns
+    -------
+    ndarray of shape (n,) or (n, len(k))
+        The densities, in the order of the rows.
+
+    Raises
+    ------
+    ValueError
+        If more than k rows of `x` are equal, so that the density is infinite.
+
+    Examples
+    --------
     >>> density([0, 1, 3, 7], k=1)
     array([0.125  , 0.125  , 0.0625 , 0.03125])
     """
@@ -47,29 +85,85 @@ def density(x: ArrayLike, k: int | Iterable[int], *, workers: int = 1) -> Floats
     return densities
 
 
-def theta_knn(y: ArrayLike, x: ArrayLike, k: int | Iterable[int], *, workers: int = 1) -> Any:
+@overload
+def theta_knn(y: AnyShape, x: ArrayLike, k: OneK, *, workers: int = 1) -> Any: ...
+@overload
+def theta_knn(y: Vector, x: ArrayLike, k: OneK, *, workers: int = 1) -> float: ...
+@overload
+def theta_knn(y: ArrayLike, x: ArrayLike, k: Iterable[OneK], *, workers: int = 1) -> Floats: ...
+@overload
+def theta_knn(y: ArrayLike, x: ArrayLike, k: K, *, workers: int = 1) -> float | Floats: ...
+def theta_knn(y: ArrayLike, x: ArrayLike, k: K, *, workers: int = 1) -> float | Floats:
     """The k-nearest-neighbour estimate of E[Y / f(X)]: (c_d / k) sum(y R^d), formula (1.4).
 
-    The result is a float. `y` of shape (n, p) gives p of them, and a sequence for `k` adds a last
-    axis. Raises ValueError if more than k rows of `x` are equal. The formula is biased where
-    E[Y|X] is not zero at the edge of the support; `knnidw.estimate` corrects for that.
+    R and c_d are as in `density`. The formula is biased where E[Y|X] is not zero at the edge of
+    the support; `knnidw.estimate` corrects for that.
 
+    Parameters
+    ----------
+    y : array_like of shape (n,) or (n, p)
+        The value at each point, or p columns of values.
+    x : array_like of shape (n,) or (n, d)
+        The points, one in each row.
+    k : int or sequence of int
+        The number of neighbours, from 1 to n - 1. A sequence adds a last axis to the result.
+    workers : int, default 1
+        The number of threads, or -1 for every core. It never changes the result.
+
+    Returns
+    -------
+    float or ndarray
+        A float, unless `y` has columns or `k` is a sequence.
+
+    Raises
+    ------
+    ValueError
+        If more than k rows of `x` are equal, so that the density is infinite.
+
+    Examples
+    --------
     >>> theta_knn([1, 1, 1, 0], [0, 1, 3, 7], k=1)
     8.0
     """
-    return _answer(THETA, y, x, k, workers)
+    theta: float | Floats = _answer(THETA, y, x, k, workers)
+    return theta
 
 
-def theta_ordered(y: ArrayLike, x: ArrayLike, k: int | Iterable[int]) -> Any:
+@overload
+def theta_ordered(y: AnyShape, x: ArrayLike, k: OneK) -> Any: ...
+@overload
+def theta_ordered(y: Vector, x: ArrayLike, k: OneK) -> float: ...
+@overload
+def theta_ordered(y: ArrayLike, x: ArrayLike, k: Iterable[OneK]) -> Floats: ...
+@overload
+def theta_ordered(y: ArrayLike, x: ArrayLike, k: K) -> float | Floats: ...
+def theta_ordered(y: ArrayLike, x: ArrayLike, k: K) -> float | Floats:
     """The estimate of E[Y / f(X)] of Lewbel and Schennach (2007) for scalar x, formula (1.5).
 
     It is sum(y[i] (x[i + k] - x[i])) / k over the rows sorted by x, averaged over all ways to
-    break ties. Shapes are as in `theta_knn`.
+    break ties.
 
+    Parameters
+    ----------
+    y : array_like of shape (n,) or (n, p)
+        The value at each point, or p columns of values.
+    x : array_like of shape (n,)
+        The points.
+    k : int or sequence of int
+        The number of neighbours, from 1 to n - 1. A sequence adds a last axis to the result.
+
+    Returns
+    -------
+    float or ndarray
+        A float, unless `y` has columns or `k` is a sequence.
+
+    Examples
+    --------
     >>> theta_ordered([1, 1, 1, 0], [0, 1, 3, 7], k=1)
     7.0
     """
-    return _answer(ORDERED, y, x, k, 1)
+    theta: float | Floats = _answer(ORDERED, y, x, k, 1)
+    return theta
 
 
 def _answer(quantity: int, y: Any, x: Any, k: Any, workers: Any) -> Any:

@@ -12,7 +12,8 @@ from hypothesis import strategies as st
 from samples import nearest, sample
 
 import knnidw
-from knnidw import _published
+from knnidw import _kernel, _published
+from knnidw.simulation import _run
 
 sizes_and_seeds = st.integers(2, 400), st.integers(1, 5), st.integers(0, 2**32)
 
@@ -26,8 +27,9 @@ def ordered_formula(y, x, k):
     return y[order][:-k] @ (x[order][k:] - x[order][:-k]) / k
 
 
-def test_docstring_examples():
-    failed, attempted = doctest.testmod(_published)
+@pytest.mark.parametrize("module", [_published, _kernel, _run])
+def test_docstring_examples(module):
+    failed, attempted = doctest.testmod(module)
     assert (failed, attempted > 0) == (0, True)
 
 

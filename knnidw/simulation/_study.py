@@ -19,7 +19,21 @@ _TABLE_KS = 6
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Study:
-    """`bias`, `variance` and `mse` are indexed by estimator, size and k."""
+    """The errors that `run` measured. Printing it shows a short table.
+
+    Attributes
+    ----------
+    estimators : tuple of str
+        "knn" for `theta_knn` and, for scalar x, "ordered" for `theta_ordered`.
+    sizes, ks : tuple of int
+        The numbers of rows and of neighbours.
+    samples : int
+        How many samples were drawn for each size.
+    bias, variance, mse : ndarray of shape (estimators, sizes, ks)
+        The mean error, the variance and the mean squared error of the estimates.
+    seed : int
+        The seed with which `run` repeats this study.
+    """
 
     estimators: tuple[str, ...]
     sizes: tuple[int, ...]
@@ -28,6 +42,7 @@ class Study:
     bias: Floats
     variance: Floats
     mse: Floats
+    seed: int
 
     def __repr__(self) -> str:
         """A short table, at a few values of k."""
@@ -44,7 +59,13 @@ class Study:
         return "\n".join(line.rstrip() for line in lines)
 
     def to_csv(self, path: str | os.PathLike[str]) -> None:
-        """Writes a row for each estimator, size and k."""
+        """Writes the bias, variance and MSE in a row for each estimator, size and k.
+
+        Parameters
+        ----------
+        path : str or path
+            The file to write. One that exists is replaced.
+        """
         with open(path, "w", newline="", encoding="utf-8") as file:
             writer = csv.writer(file)
             writer.writerow(["estimator", "n", "k", "bias", "variance", "mse"])
@@ -53,7 +74,13 @@ class Study:
                 writer.writerow([*cell, self.bias[at], self.variance[at], self.mse[at]])
 
     def plot(self) -> Figure:
-        """The paper's Figure 1: bias, variance and MSE against k, in a row for each size."""
+        """Draws the paper's Figure 1, which needs matplotlib.
+
+        Returns
+        -------
+        matplotlib.figure.Figure
+            The bias, variance and MSE against k, in a row of panels for each size.
+        """
         from matplotlib import pyplot
 
         figure, panels = pyplot.subplots(

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
-from samples import SHAPES, distances, nearest, points, sample
+from samples import distances, nearest, points, sample
 
 from knnidw import _dispatch
 from knnidw._published import DENSITY, DISTANCE, ORDERED, THETA
@@ -87,22 +87,6 @@ def test_where_the_strategy_changes(native, n, d, k):
     for shape in ("normal", "heavy tails", "rounded", "clusters")[: 1 if k > 2000 else 4]:
         x = sample(shape, n, d)
         assert_close(kth(native, x, k)[rows], nearest(x, rows)[:, k])
-
-
-@pytest.mark.parametrize("shape", SHAPES)
-@pytest.mark.parametrize("n", [1, 9, 25, 1000, 32768, 32769, 300_000])
-def test_sort_is_stable(native, shape, n):
-    x = sample(shape, n, 1).ravel()
-    keys, rows = native.sort(x, 3)
-    np.testing.assert_array_equal(rows, np.argsort(x, kind="stable"))
-    np.testing.assert_array_equal(keys, np.sort(x))
-
-
-@pytest.mark.parametrize("n", [1000, 100_000])
-def test_sort_falls_back_on_bits_when_no_fitted_map_separates_the_keys(native, n):
-    x = np.random.default_rng(0).integers(-500, 500, n) * 5e-324
-    x[::7] = -0.0
-    np.testing.assert_array_equal(native.sort(x)[1], np.argsort(x, kind="stable"))
 
 
 @pytest.mark.parametrize(

@@ -72,7 +72,7 @@ def test_threads_work_after_fork(tmp_path):
 
 @posix_only
 @pytest.mark.parametrize("workers", [1, 2])
-@pytest.mark.parametrize(("digits", "k"), [(15, 1000), (0, 5)])  # by the screen, and in lanes
+@pytest.mark.parametrize(("digits", "k"), [(15, 1000), (0, 5)])  # with the screen, and without
 def test_ctrl_c_from_another_thread_ends_a_search_of_hours(digits, k, workers, tmp_path):
     script = f"""
         x = rng.random((1_000_000, 48)).round({digits})

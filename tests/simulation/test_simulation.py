@@ -1,15 +1,15 @@
 import csv
-import subprocess
 import sys
 from pathlib import Path
 
 import numpy as np
 import pytest
+from processes import run
 
 import knnidw
 from knnidw import simulation
 
-REFERENCE = Path(__file__).parent / "data" / "figure1.csv"  # plain NumPy, 50,000 samples
+REFERENCE = Path(__file__).parents[1] / "data" / "figure1.csv"  # plain NumPy, 50,000 samples
 
 
 def read(path):
@@ -22,10 +22,8 @@ def read(path):
 
 
 def test_the_command_reproduces_the_papers_study(tmp_path):
-    command = [sys.executable, "-m", "knnidw.simulation", "--csv", "a.csv", "--figure", "a.png"]
-    output = subprocess.run(command, capture_output=True, text=True, check=True, cwd=tmp_path)
-    assert "10,000 samples" in output.stdout
-    assert (tmp_path / "a.png").read_bytes().startswith(b"\x89PNG")
+    command = [sys.executable, "-m", "knnidw.simulation", "--csv", "a.csv"]
+    assert "10,000 samples" in run(*command, cwd=tmp_path)
 
     found, expected = read(tmp_path / "a.csv"), read(REFERENCE)
     assert found.keys() == expected.keys()
@@ -33,6 +31,11 @@ def test_the_command_reproduces_the_papers_study(tmp_path):
     for cell, (bias, variance) in expected.items():
         assert found[cell][0] == pytest.approx(bias, abs=4 * noise * np.sqrt(variance))
         assert found[cell][1] == pytest.approx(variance, rel=4 * noise * np.sqrt(2.5))
+
+
+def test_the_command_draws_the_figure(tmp_path):
+    run(sys.executable, "-m", "knnidw.simulation", "--samples=9", "--figure=a.png", cwd=tmp_path)
+    assert (tmp_path / "a.png").read_bytes().startswith(b"\x89PNG")
 
 
 def test_own_design_with_vector_x():
@@ -52,6 +55,33 @@ def test_own_design_with_vector_x():
     assert reports[-1] == (260, 260)
     with pytest.raises(ValueError, match="truth is needed"):
         simulation.run(design)
+
+
+def test_one_size_may_be_an_integer_and_no_seed_draws_afresh():
+    listed = simulation.run(sizes=[50], samples=5)
+    np.testing.assert_array_equal(simulation.run(sizes=50, samples=5).mse, listed.mse)
+    first, second = (simulation.run(sizes=50, samples=5, seed=None) for _ in range(2))
+    assert not np.array_equal(first.mse, second.mse)
+    again = simulation.run(sizes=50, samples=5, seed=first.seed)
+    np.testing.assert_array_equal(again.mse, first.mse)
+
+
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [
+        *(("seed", seed) for seed in (-1, 1.5, "0", [1], np.random.default_rng(0))),
+        *(("sizes", sizes) for sizes in (None, 50.0, [], [1], "50", [[50]])),
+        *(("samples", samples) for samples in (None, 1, 1e4)),
+        *(("truth", truth) for truth in ("1", np.nan, [1, 2])),
+        ("design", "paper"),
+        ("design", lambda rng, n: rng.random(n)),
+        ("executor", 4),
+        ("progress", True),
+    ],
+)
+def test_a_bad_argument_is_named(name, value):
+    with pytest.raises((TypeError, ValueError), match=f"^{name} must"):
+        simulation.run(**{"truth": 1, "sizes": 50, "samples": 5, name: value})
 
 
 @pytest.mark.filterwarnings("ignore")  # Dask's own
