@@ -2,6 +2,7 @@
 
 KNNIDW_TARGETS=avx2,plain builds only those, which is quicker during development.
 KNNIDW_CHECKS=1 adds sanitizers and a malloc that can be made to fail: see docs/platforms.md.
+KNNIDW_REPOSITORY is the repository's address on GitHub, for the README's links on PyPI.
 """
 
 import os
@@ -15,6 +16,7 @@ from Cython.Build import cythonize
 from setuptools import Extension, setup
 from setuptools.command.build_ext import build_ext
 
+(VERSION,) = re.findall(r'__version__ = "(.+)"', Path("knnidw/__init__.py").read_text("utf-8"))
 PLATFORM = sysconfig.get_platform()
 MSVC = PLATFORM.startswith("win")
 ABI3 = not sysconfig.get_config_var("Py_GIL_DISABLED")
@@ -70,17 +72,27 @@ class BuildEachTarget(build_ext):
 
 def write_c_library() -> None:
     """Package data for `knnidw.vendor`, so that its users need no Cython."""
-    (version,) = re.findall(r'__version__ = "(.+)"', Path("knnidw/__init__.py").read_text("utf-8"))
     runpy.run_path("knnidw/c/amalgamate.py")["write_library"](
         Path(translate("c/interface")).read_text("utf-8"),
-        version,
+        VERSION,
         Path("LICENSE").read_text("utf-8"),
     )
 
 
+def for_pypi(link: re.Match[str]) -> str:
+    """PyPI has no files to follow a relative link to, so it gets an address or the path as text."""
+    image, text, path = link.groups()
+    if repository := os.environ.get("KNNIDW_REPOSITORY"):
+        return f"{image}[{text}]({repository}/{'raw' if image else 'blob'}/v{VERSION}/{path})"
+    return f"{text} (`{path}`)"
+
+
 write_c_library()
 native_source = translate("_native")
+readme = Path("README.md").read_text("utf-8")
 setup(
+    long_description=re.sub(r"(!?)\[([^][]*)]\((?!\w+:|#)([^)]+)\)", for_pypi, readme),
+    long_description_content_type="text/markdown",
     ext_modules=[
         extension("_cpu", translate("_cpu"), [], {"KNNIDW_BUILT": "+".join(TARGETS)}),
         *(

@@ -8,6 +8,9 @@ on:
 
 permissions: {}
 
+env:
+  KNNIDW_REPOSITORY: ${{ github.server_url }}/${{ github.repository }}
+
 jobs:
   sources:
     name: The sdist and the C files
@@ -27,11 +30,11 @@ jobs:
       - name: The tag names the package's version
         if: github.event_name == 'push'
         run: test -f "dist/knnidw-${GITHUB_REF_NAME#v}.tar.gz"
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         with:
           name: package-sdist
           path: dist
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         with:
           name: c-library
           path: c-library
@@ -44,13 +47,13 @@ jobs:
         os: [ubuntu-latest, ubuntu-24.04-arm, macos-15-intel, macos-latest, windows-latest]
     runs-on: ${{ matrix.os }}
     steps:
-      - uses: actions/download-artifact@v5
+      - uses: actions/download-artifact@v8
         with:
           name: package-sdist
       - name: Build from the sdist, and test
         shell: bash
         run: pipx run cibuildwheel==4.4.0 knnidw-*.tar.gz
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         with:
           name: package-${{ matrix.os }}
           path: wheelhouse
@@ -62,7 +65,7 @@ jobs:
     permissions:
       contents: write
     steps:
-      - uses: actions/download-artifact@v5
+      - uses: actions/download-artifact@v8
         with:
           path: files
           merge-multiple: true
@@ -81,7 +84,7 @@ jobs:
     permissions:
       id-token: write # trusted publishing
     steps:
-      - uses: actions/download-artifact@v5
+      - uses: actions/download-artifact@v8
         with:
           pattern: package-*
           path: dist
