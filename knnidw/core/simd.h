@@ -202,7 +202,7 @@ typedef float simd_floats;
 #define simd_splat_floats(x) SIMD_FLOAT_OP(set1)(x)
 #endif
 
-#if defined(_M_X64)
+#if defined(_MSC_VER) && defined(_M_X64) /* MinGW defines the second too */
 #define simd_prefetch(p) _mm_prefetch((const char *)(p), _MM_HINT_T0)
 #elif defined(_MSC_VER)
 #define simd_prefetch(p) ((void)(p))

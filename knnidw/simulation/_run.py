@@ -146,7 +146,8 @@ def _error_sums(
         if len(sample) != 2 or np.ndim(sample[0]) != 1:
             raise ValueError("design must return a pair (y, x), where y has shape (n,)")
         y, x = sample
-        estimators = (theta_knn, theta_ordered) if np.size(x) == np.size(y) else (theta_knn,)
-        estimates.append([estimator(y, x, ks) for estimator in estimators])
+        estimates.append([theta_knn(y, x, ks)])
+        if np.size(x) == np.size(y):
+            estimates[-1].append(theta_ordered(y, x, ks))
     errors = np.array(estimates) - truth
     return np.array([errors.sum(axis=0), (errors**2).sum(axis=0)])
