@@ -12,12 +12,13 @@ import numpy as np
 import pandas as pd
 import polars as pl
 from shapes import samples
-from timing import power_of_ten, publish, ratio, seconds
+from timing import QUICK, power_of_ten, publish, ratio, seconds
 
 import knnidw
 from knnidw import models, simulation
 
-COLUMNS = [(200, 1), (10**5, 1), (10**6, 1), (200, 2), (10**5, 2), (10**6, 2)]
+SIZES = [200, 10**4] if QUICK else [200, 10**5, 10**6]
+COLUMNS = [(n, d) for d in (1, 2) for n in SIZES]
 FORMS = {
     "pandas": lambda a: pd.Series(a) if a.ndim == 1 else pd.DataFrame(a),
     "polars": lambda a: pl.Series(a) if a.ndim == 1 else pl.DataFrame(a),
@@ -65,6 +66,9 @@ def _calls(n, d):
     box = (0, 1) if d == 1 else ([0] * d, [1] * d)
     disc = knnidw.Region(lambda p: ((p - 0.5) ** 2).sum(axis=1) < 0.25, *box)
 
+    def average(**options):
+        return lambda i: knnidw.average(ys[i], xs[i], **options)
+
     def converted(form):
         pairs = [(form(y), form(x)) for y, x in zip(ys, xs, strict=True)]
         return lambda i: knnidw.theta_knn(*pairs[i], 10)
@@ -75,11 +79,21 @@ def _calls(n, d):
         "`density`": lambda i: knnidw.density(xs[i], 10),
         "k = 1 to 40": lambda i: knnidw.theta_knn(ys[i], xs[i], range(1, 41)),
         "8 columns of y": lambda i: knnidw.theta_knn(wide, xs[i], 10),
-        "`estimate` in a box": lambda i: knnidw.estimate(ys[i], xs[i], support=box),
-        "`estimate`, no support": lambda i: knnidw.estimate(ys[i], xs[i]),
-        "`estimate` in a `Region`": lambda i: knnidw.estimate(ys[i], xs[i], support=disc),
+        "`average` in a box": average(support=box),
+        "... with no support": average(),
+        "... in a `Region`": average(support=disc),
+        "... over a `Population` of n": average(support=knnidw.Population(rng.random(xs[0].shape))),
+        "... of 8 columns": lambda i: knnidw.average(wide, xs[i], support=box),
+        '... with `nan_policy="omit"`': average(support=box, nan_policy="omit"),
+        "... and its `weights`": lambda i: average(support=box)(i).weights,
+        "... and its `quantile`": lambda i: average(support=box)(i).quantile(0.5),
     }
+    if d == 2:
+        calls["... with `lonlat=True`"] = average(support=box, lonlat=True)
     if d == 1:
+        dates = [np.datetime64("2024-01-01") + (x * 3e13).astype("m8[us]") for x in xs]
+        calls["... with `hold=True`"] = average(hold=True)
+        calls["`estimate` over dates"] = lambda i: knnidw.estimate(ys[i], dates[i], unit="h")
         calls["`theta_ordered`"] = lambda i: knnidw.theta_ordered(ys[i], xs[i], 10)
         calls["`theta_kernel`"] = lambda i: knnidw.theta_kernel(ys[i], xs[i])
     if d == 1 and n > 200:
@@ -116,7 +130,7 @@ def main():
         calls, inputs = _calls(*column)
         baseline = calls.pop("")
         for name, call in calls.items():
-            multiple = ratio(call, baseline, inputs, budget=0.05)
+            multiple = ratio(call, baseline, inputs, budget=0.2)
             table.setdefault(name, {})[column] = f"{multiple:.{2 if multiple < 10 else 0}f}"
     publish(
         "calls",
@@ -125,17 +139,8 @@ def main():
     )
 
     rows = []
-    for n in (30, 200):
-        xs, y = [x.ravel() for x in samples("uniform", n, 1)], np.random.default_rng(1).random(n)
-        xs = [x for x in xs if np.diff(np.sort([0, *x, 1])).max() < 0.1]  # a gap may be refused
-        for name, call in {
-            "theta_knn": lambda x, y=y: knnidw.theta_knn(y, x, 10),
-            "estimate": lambda x, y=y: knnidw.estimate(y, x, support=(0, 1)),
-        }.items():
-            microseconds, multiple = 1e6 * seconds(call, xs), ratio(call, np.argsort, xs)
-            rows.append([f"`{name}`, n = {n}", f"{microseconds:.1f} µs, {multiple:.1f} argsorts"])
     study = seconds(lambda _: simulation.run(), budget=3, clock=time.perf_counter)
     rows.append(["The paper's study", f"{study:.1f} s"])
     rows.append(["`import knnidw`", f"{_import_share():.0%} on top of `import numpy`"])
-    rows.append(["`binary_choice`", ", ".join(map(_bytes_a_row, (10**5, 10**6)))])
+    rows.append(["`binary_choice`", ", ".join(map(_bytes_a_row, SIZES[1:]))])
     publish("small", ["Call", "Cost"], rows)

@@ -1,34 +1,17 @@
 """How time and memory grow with n, what a second worker gains, and how soon Ctrl-C is obeyed."""
 
-import multiprocessing
-import re
 import signal
 import time
-from concurrent.futures import ProcessPoolExecutor
-from pathlib import Path
 
 import numpy as np
+from memory import bytes_a_row_and_seconds
 from shapes import samples
-from timing import power_of_ten, publish, ratio, seconds
+from timing import QUICK, power_of_ten, publish, ratio
 
 import knnidw
 
-LADDERS = {1: [10**5, 10**6, 10**7, 10**8], 2: [10**5, 10**6, 10**7], 3: [10**5, 10**6, 10**7]}
-
-
-def _resident(field):
-    return 1024 * int(re.search(rf"{field}:\s*(\d+)", Path("/proc/self/status").read_text())[1])
-
-
-def _measure(n, d, k):
-    """In a process of its own: the peak extra bytes a point (Linux only), and the seconds."""
-    (x,), y = samples("normal", n, d, points=n), np.ones(n)
-    knnidw.theta_knn(y[:1000], x[:1000], 10)  # loads the code
-    Path("/proc/self/clear_refs").write_text("5")  # resets the peak
-    before = _resident("VmRSS")
-    knnidw.theta_knn(y, x, k)
-    extra = _resident("VmHWM") - before
-    return extra / n, seconds(lambda _: knnidw.theta_knn(y, x, k), budget=1)
+SIZES = [10**4, 10**5] if QUICK else [10**5, 10**6, 10**7]
+LONG_CALLS = [(10**8, 1, 10), (10**7, 3, 10), (10**6, 2, 10**5), (10**6, 32, 10)]
 
 
 def _interruption_delay(n, d, k):
@@ -46,55 +29,46 @@ def _interruption_delay(n, d, k):
     return max(delays)
 
 
-def _second_worker_gain(call, n, d):
+def _second_worker_gain(n, d):
     y = np.random.default_rng(0).random(n)
     return ratio(
-        lambda x: call(y, x, workers=1),
-        lambda x: call(y, x, workers=2),
+        lambda x: knnidw.theta_knn(y, x, 10, workers=1),
+        lambda x: knnidw.theta_knn(y, x, 10, workers=2),
         samples("uniform", n, d),
         clock=time.perf_counter,
-        budget=0.3,
+        budget=1,
     )
 
 
-def main():
-    rows = []
-    spawn = multiprocessing.get_context("spawn")
-    with ProcessPoolExecutor(1, spawn, max_tasks_per_child=1) as pool:
-        cases = [(n, d, 10) for d, sizes in LADDERS.items() for n in sizes]
-        cases += [(10**6, 1, 1000), (10**6, 3, 1000)]
-        found = {case: pool.submit(_measure, *case).result() for case in cases}
-    for (n, d, k), (extra, time_taken) in found.items():
-        smaller = found.get((n // 10, d, k))
-        growth = f"{time_taken / smaller[1]:.1f}" if smaller else ""
-        rows.append([d, power_of_ten(n), k, f"{time_taken / n * 1e9:.0f}", growth, f"{extra:.0f}"])
-    publish("growth", ["d", "n", "k", "ns a point", "Time over n / 10", "Bytes a point"], rows)
+def _growth(name, d, k):
+    extra, times = np.transpose([bytes_a_row_and_seconds(name, "Even", n, d, k) for n in SIZES])
+    steps = ", ".join(f"{step:.1f}" for step in times[1:] / times[:-1])
+    nanoseconds = [f"{each:.0f}" for each in times / SIZES * 1e9]
+    return [f"`{name}`", d, *nanoseconds, steps, f"{extra[-1]:.0f}"]
 
-    sizes = [200, 10**4, 10**5, 10**6]
-    calls = {
-        "theta_knn": lambda y, x, workers: knnidw.theta_knn(y, x, 10, workers=workers),
-        "estimate": lambda y, x, workers: knnidw.estimate(y, x, support=(0, 1), workers=workers),
-    }
+
+def main():
+    sizes = [f"n = {power_of_ten(n)}" for n in SIZES]
+    publish(
+        "growth",
+        ["Call", "d", *sizes, "Cost of ten times the rows", "Bytes a row"],
+        [
+            _growth(name, d, k)
+            for name, k in [("theta_knn", 10), ("estimate", None)]
+            for d in (1, 2, 3)
+        ],
+    )
+    sizes = [200, 10**4] if QUICK else [200, 10**4, 10**5, 10**6]
     publish(
         "workers",
-        ["Call", *(f"n = {power_of_ten(n)}" for n in sizes)],
-        [
-            [
-                f"`{name}`, d = {d}",
-                *(f"{_second_worker_gain(calls[name], n, d):.2f}" for n in sizes),
-            ]
-            for name, d in [
-                *(("theta_knn", d) for d in (1, 2, 3)),
-                ("estimate", 1),
-                ("estimate", 2),
-            ]
-        ],
+        ["d", *(f"n = {power_of_ten(n)}" for n in sizes)],
+        [[d, *(f"{_second_worker_gain(n, d):.2f}" for n in sizes)] for d in (1, 2, 3)],
     )
     publish(
         "interruption",
         ["d", "n", "k", "Longest wait for Ctrl-C"],
         [
             [d, power_of_ten(n), k, f"{_interruption_delay(n, d, k):.2f} s"]
-            for n, d, k in [(10**8, 1, 10), (10**7, 3, 10), (10**6, 2, 10**5), (10**6, 32, 10)]
+            for n, d, k in (LONG_CALLS[2:3] if QUICK else LONG_CALLS)
         ],
     )

@@ -3,11 +3,11 @@
 import numpy as np
 from peers import scalar_distances
 from shapes import SHAPES, samples
-from timing import power_of_ten, publish, ratio, seconds
+from timing import QUICK, power_of_ten, publish, ratio, seconds
 
 import knnidw
 
-SIZES = [30, 200, 10**4, 10**5, 10**6, 10**7]
+SIZES = [200, 10**4, 10**5] if QUICK else [30, 200, 10**4, 10**5, 10**6, 10**7]
 
 
 def _row(n):
@@ -34,7 +34,10 @@ def _row(n):
     return [
         power_of_ten(n),
         f"{seconds(ours(10), normal) / n * 1e9:.1f}",
-        *(f"{ratio(ours(k), np.argsort, normal):.2f}" for k in (1, 10, min(150, n - 1))),
+        *(
+            f"{ratio(ours(k), np.argsort, normal):.2f}"
+            for k in (1, 10, min(150, n - 1))
+        ),
         f"{others[slowest]:.2f} ({slowest})",
         f"{ratio(peer, ours(10), normal):.1f}",
     ]

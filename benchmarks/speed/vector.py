@@ -8,18 +8,20 @@ import numpy as np
 from matplotlib.figure import Figure
 from peers import PEERS, in_chunks, in_tree_order
 from shapes import AWKWARD, SHAPES, SMOOTH, UNTUNED, samples
-from timing import DOCS, power_of_ten, publish, seconds
+from timing import CHOSEN_SET, DOCS, QUICK, power_of_ten, publish, seconds
 
 import knnidw
 
-DIMENSIONS = [2, 3, 4, 5, 6, 8, 12, 16, 32]
-KS = [1, 3, 10, 25, 50, 200, 1000]
+DIMENSIONS = [2, 4, 16] if QUICK else [2, 3, 4, 5, 6, 8, 12, 16, 32]
+KS = [1, 10, 200] if QUICK else [1, 3, 10, 25, 50, 200, 1000]
 DATASETS = [
     *[("normal", 200, d) for d in DIMENSIONS],
     *[(shape, 10**4, d) for shape in SHAPES if shape != "uniform" for d in DIMENSIONS],
     *[("uniform", 10**5, d) for d in DIMENSIONS[:6]],
     *[("normal", 10**6, d) for d in DIMENSIONS[:2]],
 ]
+if QUICK:
+    DATASETS = [(shape, min(n, 3000), d) for shape, n, d in DATASETS if n <= 10**4]
 LONGEST = 10  # seconds: a cell whose fastest peer would take longer is left out
 
 
@@ -53,6 +55,7 @@ def _cells(shape, n, d):
             for i, (_, _, start, query) in enumerate(built)
         )
         if forecasts[0][0] > LONGEST:
+            print(f"{shape}, n={n}, d={d}, k={k} is left out: no peer takes under {LONGEST} s")
             continue
         times = []
         for forecast, i in forecasts[: 16 if n < 10**4 else 3 if forecasts[0][0] < 0.05 else 1]:
@@ -102,8 +105,9 @@ def main():
             print("{:12} n={:<8} d={:<3} k={:<5}{:8.0f} ns  {:12}{:5.1f}".format(*cell), flush=True)
             cells.append(cell)
 
-    smooth = [cell for cell in cells if cell.shape in SMOOTH and cell.n >= 10**4]
-    _draw(smooth)
+    smooth = [cell for cell in cells if cell.shape in SMOOTH and cell.n > 200]
+    if not (QUICK or CHOSEN_SET):
+        _draw(smooth)
     publish(
         "vector",
         ["d", *(f"k = {k}" for k in KS)],
