@@ -36,15 +36,15 @@ cdef struct Brackets:
 
 
 cdef inline void add_results(
-    const ResultSets* sets, size_t query, SquaredDistances squared, uint32_t mask
+    const ResultSets* sets, size_t query, SquaredDistances squared, Vec bound, uint32_t mask
 ) noexcept nogil:
-    """Appends those of the 32 squared distances that are in `mask`."""
+    """Appends those of the 32 squared distances that are in `mask` and below the bound."""
     cdef double* results = sets.squared + query * sets.room
     cdef size_t size = sets.sizes[query]
-    size += simd.compress(results + size, squared.a, mask & 0xFF)
-    size += simd.compress(results + size, squared.b, mask >> 8 & 0xFF)
-    size += simd.compress(results + size, squared.c, mask >> 16 & 0xFF)
-    size += simd.compress(results + size, squared.d, mask >> 24)
+    size += simd.compress(results + size, squared.a, simd.less(squared.a, bound) & mask)
+    size += simd.compress(results + size, squared.b, simd.less(squared.b, bound) & mask >> 8)
+    size += simd.compress(results + size, squared.c, simd.less(squared.c, bound) & mask >> 16)
+    size += simd.compress(results + size, squared.d, simd.less(squared.d, bound) & mask >> 24)
     sets.sizes[query] = size
 
 

@@ -110,7 +110,6 @@ cdef inline uint64_t scan_leaf(
     """
     cdef const Tree* tree = walk.group.tree
     cdef uint64_t in_leaf = whole_leaf(walk), reached = 0
-    cdef uint32_t near
     cdef size_t query, point
     cdef SquaredDistances squared
     cdef Vec bound
@@ -123,14 +122,13 @@ cdef inline uint64_t scan_leaf(
                 walk.group.metric, tree.d, walk.group.queries + query, walk.group.stride,
                 tree.columns + walk.leaf_start + point, tree.stride,
             )
-            near = <uint32_t>(in_leaf >> point) & (
+            reached |= <uint64_t>(
                 simd.less(squared.a, bound) | simd.less(squared.b, bound) << 8
                 | simd.less(squared.c, bound) << 16 | simd.less(squared.d, bound) << 24
-            )
-            reached |= <uint64_t>near << point
+            ) << point
             if sets != NULL:
-                add_results(sets, query, squared, near)
-    return reached
+                add_results(sets, query, squared, bound, <uint32_t>(in_leaf >> point))
+    return reached & in_leaf
 
 
 cdef inline uint64_t points_in_reach(const Walk* walk, uint64_t mask) noexcept nogil:
