@@ -34,10 +34,7 @@ def _row(n):
     return [
         power_of_ten(n),
         f"{seconds(ours(10), normal) / n * 1e9:.1f}",
-        *(
-            f"{ratio(ours(k), np.argsort, normal):.2f}"
-            for k in (1, 10, min(150, n - 1))
-        ),
+        *(f"{ratio(ours(k), np.argsort, normal):.2f}" for k in (1, 10, min(150, n - 1))),
         f"{others[slowest]:.2f} ({slowest})",
         f"{ratio(peer, ours(10), normal):.1f}",
     ]

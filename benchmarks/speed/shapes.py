@@ -1,4 +1,4 @@
-"""The data that is timed. The shapes in UNTUNED played no part in tuning the core."""
+"""The shapes of data on which the search is timed."""
 
 import numpy as np
 
@@ -33,12 +33,10 @@ AWKWARD = {
     "heavy tails": lambda rng, n, d: rng.standard_cauchy((n, d)),
     "grid": _grid,
     "duplicates": _duplicates,
-}
-UNTUNED = {
     "skewed": lambda rng, n, d: rng.gamma(2, size=(n, d)) @ rng.random((d, d)),
     "track": _track,
 }
-SHAPES = SMOOTH | AWKWARD | UNTUNED
+SHAPES = SMOOTH | AWKWARD
 
 
 def samples(shape, n, d, points=50_000):

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from matplotlib.figure import Figure
 from peers import PEERS, in_chunks, in_tree_order
-from shapes import AWKWARD, SHAPES, SMOOTH, UNTUNED, samples
+from shapes import AWKWARD, SHAPES, SMOOTH, samples
 from timing import CHOSEN_SET, DOCS, QUICK, power_of_ten, publish, seconds
 
 import knnidw
@@ -119,7 +119,7 @@ def main():
     groups = {
         "Uniform, normal and clustered, n from 1e4": smooth,
         "Normal, n = 200": [cell for cell in cells if cell.n == 200],
-        **{s.capitalize(): [cell for cell in cells if cell.shape == s] for s in AWKWARD | UNTUNED},
+        **{s.capitalize(): [cell for cell in cells if cell.shape == s] for s in AWKWARD},
         "All": cells,
     }
     publish(

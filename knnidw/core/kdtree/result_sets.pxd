@@ -18,7 +18,7 @@ from .metric cimport SquaredDistances
 
 
 cdef enum:
-    PIVOT_ROUNDS = 5
+    PIVOT_ROUNDS = 8
     NARROW = 16  # a bracket with so few squared distances needs no more pivots
 
 cdef struct ResultSets:
@@ -100,6 +100,7 @@ cdef inline bint narrow_brackets(
     cdef Vec low = simd.load(brackets.low), below_low = simd.load(brackets.below_low)
     cdef Vec high = simd.load(brackets.high), below_high = simd.load(brackets.below_high)
     cdef Vec target = simd.splat(wanted - 0.5), inside, aim, share, pivot, below
+    cdef Vec least_share = simd.splat(0.1)
     for _ in range(<int>PIVOT_ROUNDS):
         inside = simd.sub(below_high, below_low)
         if not simd.less(simd.splat(enough), inside) & simd.less(simd.splat(DBL_MIN), high):
@@ -110,9 +111,11 @@ cdef inline bint narrow_brackets(
             simd.splat(wanted + 2.0), simd.splat(wanted - 3.0),
         )
         share = simd.div(simd.sub(aim, below_low), simd.max(inside, simd.splat(1)))
-        share = simd.min(simd.max(share, simd.splat(0.1)), simd.splat(0.95))
+        share = simd.min(simd.max(share, least_share), simd.splat(0.95))
         pivot = simd.add(low, simd.mul(share, simd.sub(high, low)))
         below = count_below(sets, size, pivot)
+        # In many dimensions only the query itself is near 0, so the pivots stride over that gap.
+        least_share = simd.if_less(below, simd.splat(2), simd.splat(0.3), simd.splat(0.1))
         low = simd.if_less(below, target, pivot, low)
         below_low = simd.if_less(below, target, below, below_low)
         high = simd.if_less(below, target, high, pivot)
