@@ -38,7 +38,7 @@ def test_every_core_means_those_that_the_process_may_use(tmp_path):
     assert output_of(script, tmp_path) == "1\n"
 
 
-@pytest.mark.parametrize(("n", "d"), [(100_000, 12), (3000, 2)])  # within a call, and at its end
+@pytest.mark.parametrize(("n", "d"), [(100_000, 12), (10_000, 2)])  # within a call, and at its end
 def test_exit_while_daemon_threads_search(n, d, tmp_path):
     script = f"""
         import time
