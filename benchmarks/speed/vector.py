@@ -124,7 +124,7 @@ def main():
     }
     publish(
         "shapes",
-        ["Data", "Cells", "Speed-up", "Cells under 2"],
+        ["Data", "Cases", "Speed-up", "Cases under 2"],
         [
             [name, len(group), _summary(group), sum(cell.speedup < 2 for cell in group)]
             for name, group in groups.items()
