@@ -9,7 +9,6 @@ include "bindings/team.pxi"
 include "bindings/call.pxi"
 include "bindings/search.pxi"
 include "bindings/tables.pxi"
-include "bindings/weights.pxi"
-include "bindings/nearby.pxi"
+include "bindings/integrate.pxi"
 
 INSTRUCTION_SET = simd.NAME.decode("ascii")

@@ -7,6 +7,7 @@
 #     end(&call)
 
 from cpython.exc cimport PyErr_Occurred
+from cpython.object cimport PyObject
 
 import threading
 
@@ -18,6 +19,8 @@ from .core.host cimport INTERRUPTED, NOT_FINITE, OK, OUT_OF_RANGE, ZERO_DISTANCE
 
 cdef extern from "Python.h" nogil:
     int PyErr_CheckSignals()
+    PyObject* PyObject_CallFunction(PyObject* function, const char* format, ...)
+    void Py_DecRef(PyObject* maybe_null)
 
 cdef extern from "<time.h>" nogil:
     struct timespec:
@@ -28,6 +31,7 @@ cdef extern from "<time.h>" nogil:
 cdef struct Call:
     Heap heap  # first, so that a pointer to its Host is a pointer to the Call
     long last_tick
+    PyObject* progress  # borrowed; called with the share done, unless it is NULL
     Team team
 
 
@@ -39,7 +43,9 @@ cdef void check_signals(Host* host) noexcept nogil:
     cdef long tick = now.tv_nsec // (1000 * POLL_MICROSECONDS)
     if call.last_tick >= 0 and tick != call.last_tick and host.status == OK:
         with gil:
-            if PyErr_CheckSignals() != 0:
+            if PyErr_CheckSignals() == 0 and call.progress != NULL:
+                Py_DecRef(PyObject_CallFunction(call.progress, "d", host.done))
+            if PyErr_Occurred() != NULL:
                 host.status = INTERRUPTED
     call.last_tick = tick
 
@@ -57,7 +63,7 @@ cdef Host* begin(Call* call, size_t workers) except NULL:
     if workers == 1 or threading.get_ident() == threading.main_thread().ident:
         host.poll = check_signals
     host.workers = workers
-    call.last_tick = -1
+    call.last_tick, call.progress = -1, NULL
     call.team.host, call.team.guard, call.team.helper_count = host, NULL, 0
     return host
 

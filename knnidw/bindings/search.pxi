@@ -2,7 +2,6 @@
 
 from libc.stdint cimport int32_t
 
-from .core.kdtree.neighbours cimport find_neighbours
 from .core.request cimport DISTANCE, ORDERED, THETA, Quantity, Request, query_count
 from .core.runtime.arrays cimport all_finite
 from .core.solve cimport solve
@@ -83,23 +82,6 @@ def answer(int quantity, y, x, k, workers, queries=None):
         solve(host, &request)
     end(&call)
     return result if axes > 0 else single_result
-
-
-def neighbours(x, k, workers, queries=None):
-    """The row numbers of the k nearest rows of x, as an int32 array of shape (queries, k)."""
-    cdef Request request
-    cdef size_t single_k
-    if not (type(k) is int and read_search(&request, &single_k, x, k, workers, queries)):
-        raise TypeError("the arguments must be as `answer` reads them, with a single k")
-    cdef cnp.npy_intp[2] shape = [query_count(&request), single_k]
-    result = cnp.PyArray_EMPTY(2, shape, cnp.NPY_INT32, 0)
-    cdef int32_t* rows = <int32_t*>cnp.PyArray_DATA(<cnp.ndarray>result)
-    cdef Call call
-    cdef Host* host = begin(&call, workers)
-    with nogil:
-        find_neighbours(host, &request, rows)
-    end(&call)
-    return result
 
 
 def sort(x, size_t workers=1):

@@ -54,7 +54,7 @@ cdef inline void* borrow(Host* host, size_t size) noexcept nogil:
 cdef inline int solve_on_loan(
     const Request* request, const knnidw_allocator* lender
 ) noexcept nogil:
-    cdef Loan loan = Loan(Host(borrow, NULL, NULL, 1, OK), lender, NULL)
+    cdef Loan loan = Loan(Host(borrow, NULL, NULL, 1, OK, 0), lender, NULL)
     cdef int status = solve(&loan.host, request)
     cdef void* block
     while loan.last_block != NULL and lender.release != NULL:

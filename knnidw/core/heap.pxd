@@ -63,7 +63,7 @@ cdef inline void* allocate_from_heap(Host* host, size_t size) noexcept nogil:
 
 
 cdef inline Host* open_heap(Heap* heap) noexcept nogil:
-    heap.host = Host(allocate_from_heap, NULL, NULL, 1, OK)
+    heap.host = Host(allocate_from_heap, NULL, NULL, 1, OK, 0)
     heap.last_block = NULL
     heap.unused = heap.local
     heap.unused_size = 0 if CHECKS else sizeof(heap.local)

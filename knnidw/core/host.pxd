@@ -35,6 +35,7 @@ cdef struct Host:
     void (*poll)(Host* host) noexcept nogil
     size_t workers
     volatile int status
+    double done  # a rough share of the call, for `poll` to show
 
 cdef struct Untouched:
     double* values

@@ -28,6 +28,18 @@
 
 /* A double with these bits set holds a 52-bit integer in its mantissa. */
 #define SIMD_INTEGER_BITS 0x4330000000000000LL
+#define SIMD_TAG_BITS 0x7FFFFFFFULL
+
+SIMD_FUNCTION uint64_t simd_to_bits(double a) {
+    uint64_t bits;
+    memcpy(&bits, &a, sizeof bits);
+    return bits;
+}
+SIMD_FUNCTION double simd_from_bits(uint64_t bits) {
+    double a;
+    memcpy(&a, &bits, sizeof a);
+    return a;
+}
 
 #if defined(KNNIDW_AVX512)
 #include <immintrin.h>
@@ -119,6 +131,8 @@ typedef float64x2_t simd_part;
 #define simd_part_store_ints(p, a) vst1_s32(p, vmovn_s64(vcvtq_s64_f64(a)))
 #define simd_part_compress(p, a, mask) \
     (vst1q_lane_f64(p, a, 0), vst1q_lane_f64((p) + ((mask) & 1), a, 1))
+#define simd_part_tag(a, bits) \
+    vbslq_f64(vdupq_n_u64(SIMD_TAG_BITS), vreinterpretq_f64_u64(vdupq_n_u64(bits)), a)
 #define simd_part_rough_log(a) vreinterpretq_f64_u64( \
     vorrq_u64(vshrq_n_u64(vreinterpretq_u64_f64(a), 12), vdupq_n_u64(SIMD_INTEGER_BITS)))
 #define SIMD_FOLD(op, a) return v##op##vq_f64(a)
@@ -146,13 +160,13 @@ typedef double simd_part;
 #define simd_part_store_ints(p, a) (*(p) = (int32_t)(a))
 #define simd_part_compress(p, a, mask) (*(p) = (a))
 #define SIMD_FOLD(op, a) return a
-SIMD_FUNCTION double simd_part_rough_log(double a) {
-    uint64_t bits;
-    memcpy(&bits, &a, sizeof bits);
-    bits = bits >> 12 | SIMD_INTEGER_BITS;
-    memcpy(&a, &bits, sizeof bits);
-    return a;
-}
+#define simd_part_tag(a, bits) simd_from_bits((simd_to_bits(a) & ~SIMD_TAG_BITS) | (bits))
+#define simd_part_rough_log(a) simd_from_bits(simd_to_bits(a) >> 12 | SIMD_INTEGER_BITS)
+#endif
+
+#ifndef simd_part_tag
+#define simd_part_tag(a, bits) SIMD_OP(or)(simd_part_splat(simd_from_bits(bits)), \
+    SIMD_OP(and)(a, simd_part_splat(simd_from_bits(~SIMD_TAG_BITS))))
 #endif
 
 #ifndef simd_part_load
@@ -262,6 +276,9 @@ SIMD_FUNCTION simd_vec simd_min(simd_vec a, simd_vec b) { SIMD_BINARY(min); }
 SIMD_FUNCTION simd_vec simd_max(simd_vec a, simd_vec b) { SIMD_BINARY(max); }
 SIMD_FUNCTION simd_vec simd_sqrt(simd_vec a) { SIMD_MAP(SIMD_OP(sqrt)(a.part[i])); }
 SIMD_FUNCTION simd_vec simd_rough_log(simd_vec a) { SIMD_MAP(simd_part_rough_log(a.part[i])); }
+SIMD_FUNCTION simd_vec simd_tag(simd_vec a, uint64_t bits) {
+    SIMD_MAP(simd_part_tag(a.part[i], bits));
+}
 SIMD_FUNCTION double simd_least(simd_vec a) { SIMD_REDUCE(min) }
 SIMD_FUNCTION double simd_greatest(simd_vec a) { SIMD_REDUCE(max) }
 

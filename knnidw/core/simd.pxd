@@ -27,6 +27,8 @@ cdef extern from "simd.h" nogil:
     Vec sqrt "simd_sqrt" (Vec a)
     # For positive a, a constant plus 2^40 times a piecewise linear log2(a). Never decreases.
     Vec rough_log "simd_rough_log" (Vec a)
+    # Replaces the last 31 bits of each finite lane.
+    Vec tag "simd_tag" (Vec a, uint64_t bits)
     double least "simd_least" (Vec a)
     double greatest "simd_greatest" (Vec a)
 

@@ -1,117 +1,162 @@
 # cython: cdivision=True
 #
-# Local interpolation in d dimensions: ordinary kriging from a few neighbours, for eight query
-# points at once, one in each lane.
+# Ordinary kriging from a few neighbours, for eight places at once, one in each lane.
 #
-# The covariance at squared distance z is s / (s + z), where s follows the neighbours' own distance
-# from the query, so no scale has to be fitted. A nugget keeps close pairs from taking huge
-# coefficients of opposite sign.
+# The unknowns are differences from the nearest neighbour, so the coefficients sum to one and the
+# equations are positive definite for any variogram.
 
 from libc.stdint cimport int32_t
 
 from .. cimport simd
-from ..simd cimport Vec, load, store
+from ..simd cimport Vec, add, load, mul, splat, store, sub
+from .variogram cimport Variogram
 
 
 cdef enum:
-    MAX_NEIGHBOURS = 12
+    SIZE = 12  # neighbours at most
+    PLACE = 12  # the row of a Pairwise that relates the neighbours to the place itself
 
+# Lower triangle.
+cdef struct Pairwise:
+    Vec[SIZE + 1][SIZE] entries
+
+cdef struct Neighbourhood:
+    size_t size
+    Pairwise squared_distances
+    Vec[SIZE] inverse_rows  # the share of the nugget that is left in each neighbour's mean
+
+# The matrix, followed by right-hand sides as further rows. Neighbour 0 has no equation.
 cdef struct System:
-    double[MAX_NEIGHBOURS][MAX_NEIGHBOURS][8] between  # lower triangle
-    double[MAX_NEIGHBOURS][8] to_query
+    size_t size
+    Vec[SIZE + 2][SIZE] rows
+    Vec[SIZE] inverse_pivots
 
 
-cdef inline void add_product(double* total, Vec a, Vec b) noexcept nogil:
-    store(total, simd.add(load(total), simd.mul(a, b)))
+cdef inline Vec gather(const double* values, const int32_t** neighbours, size_t rank, size_t stride) noexcept nogil:
+    cdef double[8] lanes
+    cdef size_t lane
+    for lane in range(8):
+        lanes[lane] = values[neighbours[lane][rank] * stride]
+    return load(lanes)
 
 
 cdef inline void measure(
-    System* system, Py_ssize_t size, const double* sites, Py_ssize_t d, const double** queries,
-    const int32_t** neighbours,
+    Neighbourhood* near, const double* points, const double* inverse_rows, size_t d,
+    const double** places, const int32_t** neighbours, size_t size,
 ) noexcept nogil:
-    """Squared distances among each lane's neighbours, and from them to its query."""
-    cdef double[MAX_NEIGHBOURS][8] offsets
-    cdef Vec gap, here, zero = simd.splat(0)
-    cdef Py_ssize_t column, lane, i, j
+    cdef Vec[SIZE] offsets
+    cdef double[8] lanes
+    cdef Vec place, gap
+    cdef Vec* row
+    cdef size_t column, i, j
+    near.size = size
     for i in range(size):
-        store(system.to_query[i], zero)
-        for j in range(i):
-            store(system.between[i][j], zero)
+        near.inverse_rows[i] = gather(inverse_rows, neighbours, i, 1)
     for column in range(d):
-        for lane in range(8):
-            for i in range(size):
-                offsets[i][lane] = sites[neighbours[lane][i] * d + column] - queries[lane][column]
+        for i in range(8):
+            lanes[i] = places[i][column]
+        place = load(lanes)
         for i in range(size):
-            here = load(offsets[i])
-            add_product(system.to_query[i], here, here)
+            offsets[i] = sub(gather(points + column, neighbours, i, d), place)
+        for i in range(size + 1):
+            row = near.squared_distances.entries[i if i < size else <size_t>PLACE]
+            place = offsets[i] if i < size else splat(0)
             for j in range(i):
-                gap = simd.sub(here, load(offsets[j]))
-                add_product(system.between[i][j], gap, gap)
+                gap = sub(place, offsets[j])
+                row[j] = add(row[j], mul(gap, gap)) if column else mul(gap, gap)
 
 
-cdef inline void to_covariances(
-    System* system, Py_ssize_t size, double reach, double nugget
+cdef inline Vec curve_at(Vec squared, Vec smoothness, Vec decay, Vec scale) noexcept nogil:
+    cdef Vec rise = sub(simd.sqrt(add(squared, mul(smoothness, smoothness))), smoothness)
+    return simd.div(rise, add(scale, mul(rise, decay)))
+
+
+cdef inline void apply_curve(
+    const Neighbourhood* near, Variogram variogram, double gap, Pairwise* curve
 ) noexcept nogil:
-    cdef Vec scale = simd.splat(1e-300)
-    cdef double* entry
-    cdef Py_ssize_t i, j
-    for i in range(size):
-        scale = simd.add(scale, load(system.to_query[i]))
-    scale = simd.mul(scale, simd.splat(reach * reach / size))
-    for i in range(size):
-        store(system.to_query[i], simd.div(scale, simd.add(scale, load(system.to_query[i]))))
-        store(system.between[i][i], simd.splat(1 + nugget))
+    """g / (1 + decay g) for g = sqrt(distance^2 + smoothness^2) - smoothness, over its value at 1."""
+    cdef Vec smoothness = splat(variogram.smoothness * gap), decay = splat(variogram.decay)
+    cdef Vec at_gap = curve_at(splat(gap * gap), smoothness, decay, splat(gap))
+    cdef Vec scale = mul(at_gap, splat(gap))
+    cdef size_t row, i, j
+    decay = mul(decay, at_gap)
+    for i in range(1, near.size + 1):
+        row = i if i < near.size else <size_t>PLACE
         for j in range(i):
-            entry = system.between[i][j]
-            store(entry, simd.div(scale, simd.add(scale, load(entry))))
+            curve.entries[row][j] = curve_at(near.squared_distances.entries[row][j], smoothness, decay, scale)
 
 
-cdef inline void solve_for_coefficients(System* system, Py_ssize_t size) noexcept nogil:
-    """Replaces `to_query` by the best coefficients that sum to one, by Gaussian elimination."""
-    cdef double[MAX_NEIGHBOURS][8] ones, inverse
-    cdef Vec factor, zero = simd.splat(0), shortfall = simd.splat(1), precision = zero
-    cdef Py_ssize_t pivot, i, j
-    for i in range(size):
-        store(ones[i], simd.splat(1))
-    for pivot in range(size):
-        store(inverse[pivot], simd.div(simd.splat(-1), load(system.between[pivot][pivot])))
-        for i in range(pivot + 1, size):
-            factor = simd.mul(load(system.between[i][pivot]), load(inverse[pivot]))
-            for j in range(pivot + 1, i + 1):
-                add_product(system.between[i][j], factor, load(system.between[j][pivot]))
-            add_product(ones[i], factor, load(ones[pivot]))
-            add_product(system.to_query[i], factor, load(system.to_query[pivot]))
-        factor = simd.mul(load(ones[pivot]), load(inverse[pivot]))
-        shortfall = simd.add(shortfall, simd.mul(factor, load(system.to_query[pivot])))
-        precision = simd.sub(precision, simd.mul(factor, load(ones[pivot])))
-    shortfall = simd.div(shortfall, precision)
-    for i in range(size):
-        add_product(system.to_query[i], shortfall, load(ones[i]))
-    for pivot in range(size - 1, -1, -1):
-        factor = simd.mul(load(system.to_query[pivot]), load(inverse[pivot]))
-        store(system.to_query[pivot], simd.sub(zero, factor))
-        for j in range(pivot):
-            add_product(system.to_query[j], factor, load(system.between[pivot][j]))
-
-
-cdef inline void krige(
-    const double* sites, Py_ssize_t d, const double* queries, Py_ssize_t count,
-    const int32_t* neighbours, Py_ssize_t size, double reach, double nugget,
-    double* coefficients,
+cdef inline void set_matrix(
+    System* system, const Neighbourhood* near, const Pairwise* curve, double nugget
 ) noexcept nogil:
-    """Fills a row of `size` coefficients for each query, from its row of `neighbours`."""
-    cdef System system
-    cdef (const double*)[8] lane_queries
-    cdef (const int32_t*)[8] lane_neighbours
-    cdef Py_ssize_t start, lane, i
-    for start in range(0, count, 8):
-        for lane in range(8):
-            i = min(start + lane, count - 1)
-            lane_queries[lane] = queries + i * d
-            lane_neighbours[lane] = neighbours + i * size
-        measure(&system, size, sites, d, lane_queries, lane_neighbours)
-        to_covariances(&system, size, reach, nugget)
-        solve_for_coefficients(&system, size)
-        for lane in range(min(8, count - start)):
-            for i in range(size):
-                coefficients[(start + lane) * size + i] = system.to_query[i][lane]
+    cdef Vec first_noise = mul(near.inverse_rows[0], splat(nugget)), shared
+    cdef size_t i, j
+    system.size = near.size
+    for i in range(1, near.size):
+        shared = add(curve.entries[i][0], first_noise)
+        for j in range(1, i):
+            system.rows[i][j] = sub(add(shared, curve.entries[j][0]), curve.entries[i][j])
+        system.rows[i][i] = add(add(shared, curve.entries[i][0]), mul(near.inverse_rows[i], splat(nugget)))
+
+
+cdef inline void set_values(
+    System* system, size_t side, const double* values, const int32_t** neighbours
+) noexcept nogil:
+    cdef Vec first = gather(values, neighbours, 0, 1)
+    cdef size_t j
+    for j in range(1, system.size):
+        system.rows[system.size + side][j] = sub(gather(values, neighbours, j, 1), first)
+
+
+cdef inline Vec set_place(
+    System* system, const Neighbourhood* near, const Pairwise* curve, double nugget
+) noexcept nogil:
+    """As the second side. Returns the variance of the nearest neighbour's error."""
+    cdef const Vec* to_place = curve.entries[<size_t>PLACE]
+    cdef Vec shared = add(to_place[0], mul(near.inverse_rows[0], splat(nugget)))
+    cdef size_t j
+    for j in range(1, near.size):
+        system.rows[near.size + 1][j] = sub(add(shared, curve.entries[j][0]), to_place[j])
+    return add(shared, to_place[0])
+
+
+cdef inline Vec eliminate(System* system) noexcept nogil:
+    """Gaussian elimination on the matrix and both sides. Returns the determinant."""
+    cdef Vec[SIZE] multipliers
+    cdef Vec determinant = splat(1), entry
+    cdef size_t size = system.size, pivot, i, j
+    for pivot in range(1, size):
+        for j in range(1, pivot):
+            multipliers[j] = mul(system.rows[pivot][j], system.inverse_pivots[j])
+        for i in range(pivot, size + 2):
+            entry = system.rows[i][pivot]
+            for j in range(1, pivot):
+                entry = sub(entry, mul(multipliers[j], system.rows[i][j]))
+            system.rows[i][pivot] = entry
+        # Rounding can eat a pivot where a smooth curve is far above the nugget.
+        entry = simd.max(system.rows[pivot][pivot], splat(1e-12))
+        system.inverse_pivots[pivot] = simd.div(splat(1), entry)
+        determinant = mul(determinant, entry)
+    return determinant
+
+
+cdef inline Vec quadratic_form(const System* system, size_t side) noexcept nogil:
+    cdef const Vec* values = system.rows[system.size + side]
+    cdef Vec total = splat(0)
+    cdef size_t j
+    for j in range(1, system.size):
+        total = add(total, mul(mul(values[j], values[j]), system.inverse_pivots[j]))
+    return total
+
+
+cdef inline Vec* solve_for_place(System* system) noexcept nogil:
+    """The neighbours' coefficients, in the second side's room."""
+    cdef Vec* coefficients = system.rows[system.size + 1]
+    cdef size_t pivot, j
+    coefficients[0] = splat(1)
+    for pivot in range(system.size - 1, 0, -1):
+        coefficients[pivot] = mul(coefficients[pivot], system.inverse_pivots[pivot])
+        coefficients[0] = sub(coefficients[0], coefficients[pivot])
+        for j in range(1, pivot):
+            coefficients[j] = sub(coefficients[j], mul(coefficients[pivot], system.rows[pivot][j]))
+    return coefficients

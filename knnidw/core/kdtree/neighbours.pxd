@@ -1,151 +1,86 @@
 # cython: cdivision=True
 #
-# The row numbers of each query's k nearest points, in no particular order.
+# The row numbers of each query's few nearest points, nearest first.
 #
-# The search for distances gives the k-th squared distance, and a second walk gathers the points
-# within it. Which of the points tied at that squared distance are taken depends on the order of the
-# rows.
+# Each squared distance carries its point's position in its last 31 bits through the sorted result
+# sets. So distances that agree to six digits count as tied, and go by position.
 
-from libc.float cimport DBL_MIN
 from libc.math cimport sqrt
 from libc.stdint cimport int32_t, uint64_t
+from libc.string cimport memcpy
 
-from .. cimport simd
-from ..host cimport OK, Host, run
-from ..request cimport Request
-from ..runtime.arrays cimport ceil_div, fill
-from ..runtime.report cimport BLOCK
-from ..simd cimport Vec
-from .metric cimport EUCLIDEAN, MAGNIFIED, Metric, SquaredDistances
-from .scale cimport smallest_trusted_distance
-from .space cimport group_at
-from .tree cimport Tree, column_of
-from .vector cimport Search, find_squared_distances, open_search
-from .walk cimport (
-    MAX_GROUP,
-    Walk,
-    first_leaf,
-    next_leaf,
-    open_walk,
-    points_in_reach,
-    measure_in_lanes,
-    whole_group,
-)
+from ..host cimport OK, Host, run, workers_for
+from ..request cimport Points
+from ..runtime.arrays cimport ceil_div
+from .build cimport build_tree
+from .metric cimport EUCLIDEAN
+from .sorted_sets cimport collect_sorted
+from .tree cimport Node, Tree, column_of, leaf_at, load_points
+from .walk cimport Group, Walk, open_walk
 
 
-cdef struct Gathering:
-    Search search
-    int32_t* rows  # k for each query
+cdef enum:
+    MAX_NEIGHBOURS = 12
+    LEAF_SIZE = 32
+    QUERIES_PER_TASK = 512
 
-# Nearer points fill a query's rows from the front, over tied ones that fill them from the back.
-cdef struct Tally:
+cdef struct NeighbourSearch:
+    Host* host
+    const Tree* points
+    const Tree* queries
+    size_t k
     int32_t* rows
-    double squared
-    size_t nearer
-    size_t tied
+    double* distances
 
 
-cdef inline void offer(
-    Walk* walk, Tally* tallies, size_t k, size_t first, size_t position, Vec squared, size_t itself
+cdef inline void open_tree(
+    Host* host, Tree* tree, const double* points, size_t n, size_t d
 ) noexcept nogil:
-    """Offers one point to the eight queries from `first` on."""
-    cdef const Tree* tree = walk.group.tree
-    cdef unsigned mask = simd.less(squared, simd.load(walk.bounds + first))
-    cdef double[8] lanes
-    cdef size_t query
-    cdef Tally* tally
-    simd.store(lanes, squared)
-    while mask != 0:
-        query = first + simd.lowest_bit(mask)
-        mask &= mask - 1
-        tally = tallies + query
-        if itself and position == walk.group.start + query:
-            continue
-        if lanes[query - first] < tally.squared:
-            tally.rows[tally.nearer] = <int32_t>column_of(tree, tree.d)[position]
-            tally.nearer += 1
-        elif lanes[query - first] == tally.squared and tally.nearer + tally.tied < k:
-            tally.tied += 1
-            tally.rows[k - tally.tied] = <int32_t>column_of(tree, tree.d)[position]
+    """For at least one row-major point, with coordinates whose squares cannot overflow."""
+    load_points(host, tree, Points(points, n, d, <int>d, 1), NULL, LEAF_SIZE)
+    if host.status == OK:
+        build_tree(host, tree)
 
 
-cdef inline void gather_group(
-    const Gathering* gathering, Walk* walk, const double* kth_squared
-) noexcept nogil:
-    cdef const Tree* tree = walk.group.tree
-    cdef const Tree* queries = &gathering.search.space.queries
-    cdef size_t k = gathering.search.request.ks[0], itself = gathering.search.space.itself
-    cdef size_t query, first
-    cdef size_t[4] positions
-    cdef uint64_t points
-    cdef Tally[MAX_GROUP] tallies
-    cdef SquaredDistances squared
-    fill(walk.bounds, MAX_GROUP, 0)
-    for query in range(walk.group.count):
-        tallies[query] = Tally(
-            gathering.rows + k * <int32_t>column_of(queries, tree.d)[walk.group.start + query],
-            kth_squared[query], 0, 0,
-        )
-        walk.bounds[query] = kth_squared[query] * 1.000001 + DBL_MIN
-
-    cdef uint64_t mask = first_leaf(walk, whole_group(&walk.group))
-    while mask != 0:
-        for first in range(0, walk.group.count, 8):
-            points = points_in_reach(walk, mask & <uint64_t>0xFF << first)
-            while points != 0:
-                squared = measure_in_lanes(walk, first, &points, positions)
-                offer(walk, tallies, k, first, positions[0], squared.a, itself)
-                offer(walk, tallies, k, first, positions[1], squared.b, itself)
-                offer(walk, tallies, k, first, positions[2], squared.c, itself)
-                offer(walk, tallies, k, first, positions[3], squared.d, itself)
-        for query in range(walk.group.count):
-            if tallies[query].nearer + tallies[query].tied >= k:  # no more ties are needed
-                walk.bounds[query] = tallies[query].squared
-        mask = next_leaf(walk)
-
-
-cdef inline void gather(
-    const Gathering* gathering, Metric metric, size_t worker, size_t start, size_t count,
-    const double* squared,
-) noexcept nogil:
-    """Skips the queries whose squared distance is negative."""
-    cdef const Search* search = &gathering.search
-    cdef size_t done = 0
+cdef inline void search_block(void* job, size_t task, size_t worker) noexcept nogil:
+    cdef const NeighbourSearch* search = <NeighbourSearch*>job
+    cdef const Tree* queries = search.queries
+    cdef const double* point_rows = column_of(search.points, queries.d)
+    cdef size_t itself = queries == search.points, length = search.k + itself, query, row, j
+    cdef size_t start = task * QUERIES_PER_TASK, end = min(queries.n, start + QUERIES_PER_TASK)
+    cdef double[LEAF_SIZE * (MAX_NEIGHBOURS + 1)] lists
+    cdef const double* found
+    cdef const Node* leaf
+    cdef uint64_t bits
     cdef Walk walk
     open_walk(&walk, search.host, worker)
-    while done < count and search.host.status == OK:
-        walk.group = group_at(
-            &search.space, metric, start + done, min(count - done, search.group_size)
+    while start < end and search.host.status == OK:
+        leaf = leaf_at(queries, start)
+        walk.group = Group(
+            search.points, EUCLIDEAN, queries.columns + start, queries.stride, start,
+            min(min(end, leaf.start + leaf.count) - start, <size_t>LEAF_SIZE), 0,
         )
-        gather_group(gathering, &walk, squared + done)
-        done += walk.group.count
+        collect_sorted(&walk, length, lists, True)
+        for query in range(walk.group.count if search.host.status == OK else 0):
+            row = <size_t>column_of(queries, queries.d)[start + query]
+            found = &lists[query // 8 * 8 * length + 8 * itself + query % 8]
+            search.distances[row] = sqrt(found[0])
+            for j in range(search.k):
+                memcpy(&bits, found + 8 * j, sizeof(double))
+                search.rows[row * search.k + j] = <int32_t>point_rows[bits & 0x7FFFFFFF]
+        start += walk.group.count
 
 
-cdef inline void gather_block(void* job, size_t block, size_t worker) noexcept nogil:
-    cdef const Gathering* gathering = <Gathering*>job
-    cdef const Search* search = &gathering.search
-    cdef size_t start = block * BLOCK, count = min(search.space.queries.n - start, <size_t>BLOCK), i
-    cdef double[BLOCK] squared
-    find_squared_distances(search, EUCLIDEAN, worker, start, count, squared)
-    gather(gathering, EUCLIDEAN, worker, start, count, squared)
+cdef inline void find_neighbours(
+    Host* host, const Tree* points, const Tree* queries, size_t k, int32_t* rows, double* distances
+) noexcept nogil:
+    """Writes k rows and the nearest one's distance for each query.
 
-    if not search.space.scale.has_specks:
-        return
-    cdef double* magnified = search.collectors[worker].magnified
-    find_squared_distances(search, MAGNIFIED, worker, start, count, magnified)
-    for i in range(count if search.host.status == OK else 0):
-        if sqrt(squared[i]) > smallest_trusted_distance():
-            magnified[i] = -1
-    gather(gathering, MAGNIFIED, worker, start, count, magnified)
-
-
-cdef inline void find_neighbours(Host* host, const Request* request, int32_t* rows) noexcept nogil:
-    """For a DISTANCE request with one k."""
-    cdef Gathering gathering
-    gathering.rows = rows
-    open_search(host, &gathering.search, request, NULL)
+    If both trees are one, its points must be distinct, and none is its own neighbour.
+    """
+    cdef NeighbourSearch search = NeighbourSearch(host, points, queries, k, rows, distances)
     if host.status == OK:
         run(
-            host, gather_block, &gathering, ceil_div(gathering.search.space.queries.n, BLOCK),
-            gathering.search.workers,
+            host, search_block, &search, ceil_div(queries.n, QUERIES_PER_TASK),
+            workers_for(host, queries.n * (10.0 * queries.d + 6 * k)),
         )

@@ -137,7 +137,7 @@ cdef inline void collect(
         collect_unsorted(&collector.filter, walk)
         unsorted = True
     elif not unsorted:
-        collect_sorted(walk, search.wanted, collector.lists)
+        collect_sorted(walk, search.wanted, collector.lists, False)
     if search.host.status != OK:
         return
     collector.filter.guess = 1.1 * extent(walk.bounds, count).high + DBL_MIN

@@ -67,3 +67,36 @@ cdef inline bint is_ascending(const double* values, size_t count) noexcept nogil
         ) != 0xFF:
             return False
     return True
+
+
+cdef inline double dot(const double* a, const double* b, size_t count) noexcept nogil:
+    cdef Vec total = simd.splat(0)
+    cdef size_t i
+    for i in range(0, count, 8):
+        total = simd.add(total, simd.mul(
+            simd.load_first(a + i, count - i, 0), simd.load_first(b + i, count - i, 0)
+        ))
+    return sum_lanes(total)
+
+
+cdef inline double sum_of(const double* values, size_t count) noexcept nogil:
+    cdef Vec total = simd.splat(0)
+    cdef size_t i
+    for i in range(0, count, 8):
+        total = simd.add(total, simd.load_first(values + i, count - i, 0))
+    return sum_lanes(total)
+
+
+cdef inline size_t count_below(const double* ascending, size_t count, double limit) noexcept nogil:
+    cdef size_t below = 0, half
+    while count > 1:
+        half = count // 2
+        below += half * (ascending[below + half - 1] < limit)
+        count -= half
+    return below + (count == 1 and ascending[below] < limit)
+
+
+cdef inline size_t count_up_to(const double* ascending, size_t count, double limit) noexcept nogil:
+    """For distinct values."""
+    cdef size_t below = count_below(ascending, count, limit)
+    return below + (below < count and ascending[below] == limit)

@@ -1,0 +1,297 @@
+# cython: cdivision=True
+#
+# The method for scalar x and parts that are intervals, in O(n) after the sort.
+
+from libc.math cimport INFINITY, isfinite, sqrt
+
+from .. cimport simd
+from ..host cimport OK, OUT_OF_RANGE, fail, run, take, take_doubles, workers_for
+from ..runtime.arrays cimport Interval, ceil_div, count_below, count_up_to, fill, sum_lanes
+from ..simd cimport Vec
+from ..sort.cache_sort cimport Pairs, take_pairs
+from ..sort.sort cimport sort_into
+from .ends cimport Ends, Guess, find_ends
+from .markov cimport add_likelihoods
+from .problem cimport TOO_FAR, TOO_FEW_PLACES, Part, Problem, bounds_of, part_at, refuse
+from .segment cimport SEGMENT, Segment, open_segment, take_segment_room, weigh_span
+from .sites cimport Sites, keep_sites, pool_ties, row_total, rows_at, take_column_room
+from .survey cimport FEW, Survey, add_trend, is_refused
+from .trend cimport MAX_TERMS, open_trend, wave_means
+from .variance cimport Sums
+from .variogram cimport CURVES, Likelihoods, Variogram, candidate_curve, likely_variogram
+
+
+cdef enum:
+    RUNS = 32  # of consecutive sites, to which the variogram of a long line is fitted
+    RUN = 32
+
+cdef struct Line:
+    Survey* survey
+    Ends ends
+    const double* lower  # of the parts, where the sites' positions put them
+    const double* upper
+    Interval closed_bounds
+    double spacing  # of the bulk of the rows
+    Variogram variogram
+    size_t segment_count
+    size_t workers
+    Segment* segments  # one for each worker
+    # A *piece* is what a part and a segment share. Its index is the sum of theirs.
+    Sums* pieces
+    double* moments
+    double* sample  # room for the variogram's
+
+
+cdef inline void choose_sites(Sites* sites, Interval bounds, bint windows) noexcept nogil:
+    """Keeps those within the bounds, and those beyond where these do not reach.
+
+    y may jump at a bound, so a site outside is heard only if those inside leave it a wide gap.
+    """
+    cdef const double* x = sites.points
+    cdef size_t first = count_below(x, sites.count, bounds.low)
+    cdef size_t end = count_up_to(x, sites.count, bounds.high)
+    if windows or end - first < FEW:
+        keep_sites(sites, first - min(first, <size_t>FEW), min(end + FEW, sites.count))
+        return
+    cdef double wide = 3 * (x[end - 1] - x[first]) / (end - first - 1)
+    if first > 0 and x[first] - bounds.low > min(wide, 20 * (bounds.low - x[first - 1])):
+        first -= 1
+    if end < sites.count and bounds.high - x[end - 1] > min(wide, 20 * (x[end] - bounds.high)):
+        end += 1
+    keep_sites(sites, first, end)
+
+
+cdef inline double typical_gap(const Sites* sites) noexcept nogil:
+    """Halfway from the gap after a random site to the gap around a random place."""
+    cdef const double* x = sites.points
+    cdef size_t last = sites.count - 1, i
+    cdef double span = x[last] - x[0]
+    cdef Vec roots = simd.splat(0), products = roots, gaps, root
+    for i in range(0, last, 8):
+        gaps = simd.sub(simd.load_first(x + i + 1, last - i, 0), simd.load_first(x + i, last - i, 0))
+        gaps = simd.mul(gaps, simd.splat(1 / span))
+        root = simd.sqrt(gaps)
+        roots, products = simd.add(roots, root), simd.add(products, simd.mul(root, gaps))
+    return span * (sum_lanes(products) / sum_lanes(roots))
+
+
+cdef inline size_t site_of_row(const Sites* sites, size_t rank) noexcept nogil:
+    cdef size_t low = 0, high = sites.count, middle
+    while high - low > 1:
+        middle = (low + high) // 2
+        if <size_t>(sites.starts[middle] - sites.starts[0]) <= rank:
+            low = middle
+        else:
+            high = middle
+    return low
+
+
+cdef inline double bulk_spacing(const Sites* sites) noexcept nogil:
+    """Of the rows between the quartiles, and at least two sites."""
+    cdef size_t rows = row_total(sites), first = site_of_row(sites, rows // 4)
+    cdef size_t last = site_of_row(sites, rows - 1 - rows // 4)
+    if first == last:
+        first, last = max(first, <size_t>1) - 1, min(last + 1, sites.count - 1)
+    return 2 * (sites.points[last] - sites.points[first]) / (
+        sites.starts[last] + sites.starts[last + 1] - sites.starts[first] - sites.starts[first + 1]
+    )
+
+
+cdef inline bint open_line(Line* line, Survey* survey, const double* carried) noexcept nogil:
+    """Returns whether there is anything to weigh. The sites' order is `carried`, if that is given."""
+    cdef const Problem* problem = survey.problem
+    cdef Sites* sites = &survey.sites
+    cdef Pairs sorted = take_pairs(survey.host, problem.n)
+    sort_into(survey.host, problem.x, carried, problem.n, sorted)
+    pool_ties(survey.host, sites, sorted, problem.n)
+    if survey.host.status != OK:
+        return False
+    cdef Interval seen = Interval(sites.points[0], sites.points[sites.count - 1])
+    cdef Interval bounds = Interval(problem.lower[0], problem.upper[problem.part_count - 1])
+    cdef size_t part, worker
+    cdef Part* report
+    for part in range(problem.part_count):
+        report = part_at(problem, part)
+        report.rows = sites.starts[
+            count_up_to(sites.points, sites.count, problem.upper[part]) if part + 1 == problem.part_count
+            else count_below(sites.points, sites.count, problem.upper[part])
+        ] - sites.starts[count_below(sites.points, sites.count, problem.lower[part])]
+    if bounds.low >= seen.high and bounds.high == INFINITY or bounds.high <= seen.low and bounds.low == -INFINITY:
+        return refuse(problem, TOO_FAR)
+    choose_sites(sites, bounds, problem.part_count > 1)
+    if sites.count < 2:
+        return refuse(problem, TOO_FEW_PLACES)
+    if not 1e-300 < sites.points[sites.count - 1] - sites.points[0] < 1e307:
+        fail(survey.host, OUT_OF_RANGE)
+        return False
+
+    line.survey, line.lower, line.upper = survey, problem.lower, problem.upper
+    line.ends.closed, line.ends.guess_count = 0, 0
+    report = part_at(problem, 0)
+    if not (isfinite(bounds.low) and isfinite(bounds.high)):
+        find_ends(&line.ends, sites, bounds, True)
+        bounds_of(report)[0], bounds_of(report)[1] = line.ends.bounds.low, line.ends.bounds.high
+        report.strays = line.ends.strays
+        report.rows -= line.ends.strays
+        line.closed_bounds = Interval(line.ends.bounds.low, line.ends.bounds.high - line.ends.closed)
+        line.lower, line.upper = &line.closed_bounds.low, &line.closed_bounds.high
+        if not line.lower[0] < line.upper[0]:
+            return refuse(problem, TOO_FAR)
+    survey.gap = typical_gap(sites)
+    line.spacing = bulk_spacing(sites)
+    survey.tails = sites.count >= FEW and (
+        sites.points[sites.count - 1] - sites.points[0] > 1.75 * line.spacing * row_total(sites)
+    )
+    cdef double farthest = (1e6 if survey.tails else 4) * (seen.high - seen.low)
+    for part in range(problem.part_count):
+        report = part_at(problem, part)
+        report.size = line.upper[part] - line.lower[part]
+        if max(seen.low - line.lower[part], line.upper[part] - seen.high) > farthest:
+            report.verdict = <int>TOO_FAR
+
+    take_column_room(survey.host, sites)
+    # Closing a hole shifts the phase of what follows it.
+    open_trend(survey.host, &survey.trend, sites, NULL, problem.day * (line.ends.closed < problem.day / 24))
+    line.segment_count = ceil_div(sites.count, SEGMENT)
+    line.workers = min(workers_for(survey.host, 20.0 * sites.count), line.segment_count)
+    line.segments = <Segment*>take(survey.host, line.workers, sizeof(Segment))
+    line.pieces = <Sums*>take(survey.host, line.segment_count + problem.part_count, sizeof(Sums))
+    line.moments = take_doubles(survey.host, (line.segment_count + problem.part_count) * survey.trend.terms)
+    line.sample = take_doubles(survey.host, 4 * min(sites.count, <size_t>(RUNS * RUN)))
+    for worker in range(line.workers if survey.host.status == OK else 0):
+        take_segment_room(survey.host, line.segments + worker, sites.count)
+    return survey.host.status == OK
+
+
+cdef inline double line_decay(const Survey* survey, double decay) noexcept nogil:
+    """A straight variogram is one that levels off only far beyond the sites."""
+    cdef const Sites* sites = &survey.sites
+    return max(decay, 1e-8 * survey.gap / (sites.points[sites.count - 1] - sites.points[0]))
+
+
+cdef inline Variogram fit_line(Line* line) noexcept nogil:
+    cdef const Survey* survey = line.survey
+    cdef const Sites* sites = &survey.sites
+    cdef size_t count = min(sites.count, <size_t>(RUNS * RUN)), skipped = sites.count - count
+    cdef size_t curves = 1 if survey.tails else CURVES, before = 0, site, i
+    cdef double* gaps = line.sample
+    cdef double* rows = gaps + count
+    cdef double* y = rows + count
+    cdef double* rest = y + count
+    cdef double[CURVES] decays
+    cdef double scatter = 0, per_gap = 1 / survey.gap
+    cdef bint trended = survey.trend.terms > 0
+    cdef Likelihoods fits
+    for i in range(count):
+        site = i + skipped * (i // RUN) // (RUNS - 1)
+        gaps[max(i, <size_t>1) - 1] = (sites.points[site] - sites.points[before]) * per_gap
+        rows[i], y[i], before = rows_at(sites, site), sites.means[site], site
+        scatter += sites.scatter[site] if sites.scatter != NULL else 0
+        rest[i] = y[i] - survey.trend.fitted[site] if trended else 0
+    gaps[count - 1] = 0
+    for i in range(curves):
+        decays[i] = line_decay(survey, candidate_curve(i, False).decay)
+    add_likelihoods(&fits, 0, decays, curves, gaps, y, rows, count, scatter)
+    if trended:
+        add_likelihoods(&fits, 1, decays, curves, gaps, rest, rows, count, scatter)
+    return likely_variogram(&fits, curves, False, trended, 1.3 * (survey.trend.terms - 1.0))
+
+
+cdef inline Variogram line_variogram_for(const Line* line, double k) noexcept nogil:
+    """The straight one under which about k rows in the bulk share each length."""
+    return Variogram((k * k - 1) / 8 * line.spacing / line.survey.gap + 1e-30, 0, 0, 0)
+
+
+cdef inline Interval segment_span(const Line* line, size_t segment) noexcept nogil:
+    cdef const Sites* sites = &line.survey.sites
+    cdef size_t last = line.segment_count - 1
+    return Interval(
+        sites.points[segment * sites.count // (last + 1)] if segment > 0 else -INFINITY,
+        sites.points[(segment + 1) * sites.count // (last + 1)] if segment < last else INFINITY,
+    )
+
+
+cdef inline void weigh_segment(void* job, size_t index, size_t worker) noexcept nogil:
+    cdef const Line* line = <Line*>job
+    cdef const Survey* survey = line.survey
+    cdef size_t parts = survey.problem.part_count, count = survey.sites.count, terms = survey.trend.terms
+    cdef Interval span = segment_span(line, index)
+    cdef size_t part = count_up_to(line.upper, parts, span.low)
+    cdef Segment segment = line.segments[worker]  # a copy, so that threads share no cache line
+    open_segment(
+        &segment, survey, index * count // line.segment_count, (index + 1) * count // line.segment_count,
+        line_decay(survey, line.variogram.decay), line.variogram.nugget,
+        Interval(line.lower[0], line.upper[parts - 1]),
+    )
+    while part < parts and line.lower[part] < span.high:
+        line.pieces[index + part] = Sums(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
+        fill(line.moments + (index + part) * terms, terms, 0)
+        if not is_refused(survey, part):
+            weigh_span(
+                &segment, Interval(max(span.low, line.lower[part]), min(span.high, line.upper[part])),
+                line.pieces + index + part,
+                line.moments + (index + part) * terms if line.variogram.trend > 0 else NULL,
+                survey.weights if <int>part == survey.problem.detail else NULL,
+            )
+        part += 1
+
+
+cdef inline void add_piece(Sums* sums, const Sums* piece, double scale) noexcept nogil:
+    cdef double square = scale * scale
+    sums.value += scale * piece.value
+    sums.weight_squares += square * piece.weight_squares
+    sums.site_squares += square * piece.site_squares
+    sums.noise += square * piece.noise
+    sums.interpolation += 1.2 * square * piece.interpolation
+    sums.places += piece.places
+    sums.drift += scale * piece.drift
+    sums.drift_squares += square * piece.drift_squares
+    sums.lean += scale * piece.lean
+    sums.lean_squares += square * piece.lean_squares
+    sums.node_gaps += scale * piece.node_gaps
+    sums.site_gaps += scale * piece.site_gaps
+
+
+cdef inline void weigh_line(Line* line, Variogram variogram) noexcept nogil:
+    cdef Survey* survey = line.survey
+    cdef const Problem* problem = survey.problem
+    cdef size_t terms = survey.trend.terms, segment = 0, part, i
+    cdef double[MAX_TERMS] means, moments
+    cdef double scale
+    line.variogram = variogram
+    survey.k = sqrt(1 + 8 * variogram.nugget * survey.gap / line.spacing)
+    # Neighbouring segments add to the same sites' weights.
+    run(survey.host, weigh_segment, line, line.segment_count, 1 if problem.detail >= 0 else line.workers)
+    for part in range(problem.part_count if survey.host.status == OK else 0):
+        scale = survey.gap / (line.upper[part] - line.lower[part])
+        survey.sums[part] = Sums(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
+        fill(moments, terms, 0)
+        while segment_span(line, segment).high <= line.lower[part]:
+            segment += 1
+        while True:
+            add_piece(survey.sums + part, line.pieces + segment + part, scale)
+            for i in range(terms):
+                moments[i] += scale * line.moments[(segment + part) * terms + i]
+            if segment_span(line, segment).high >= line.upper[part]:
+                break
+            segment += 1
+        for i in range(survey.sites.count if <int>part == problem.detail else 0):
+            survey.weights[i] *= scale
+        if variogram.trend > 0 and not is_refused(survey, part):
+            wave_means(&survey.trend, Interval(line.lower[part], line.upper[part]), means)
+            add_trend(survey, part, variogram.trend, means, moments, 1.0 / survey.sites.count)
+
+
+cdef inline double line_support_variance(const Line* line, double level) noexcept nogil:
+    """Each guess at the support, times how far y beside it lies from `level`."""
+    cdef const double* y = line.survey.sites.means
+    cdef double variance = 0, share, squares
+    cdef Guess guess
+    cdef size_t site, j
+    for j in range(line.ends.guess_count):
+        guess, squares = line.ends.guesses[j], 0
+        for site in range(guess.first, guess.end):
+            squares += (y[site] - level) * (y[site] - level)
+        share = guess.error / (line.upper[0] - line.lower[0])
+        variance += share * share * squares / (guess.end - guess.first)
+    return variance

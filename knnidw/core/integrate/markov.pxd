@@ -1,0 +1,217 @@
+# cython: cdivision=True
+#
+# Kriging on a line in O(n). With an exponential variogram, E[y | x] is a Markov process: a site
+# hears of all those on one side through its neighbour there.
+#
+# The equations are those of a ladder of resistors, in which a weight is a current. Each gap is a
+# resistance, each row drains a unit of it, and some leaks away to the process's mean.
+
+from libc.math cimport sqrt
+
+from .. cimport simd
+from ..runtime.arrays cimport ceil_div
+from ..runtime.elementary cimport logarithm, rough_logarithm
+from ..simd cimport Vec, load, splat, store
+from .variogram cimport CURVES, NUGGETS, Likelihoods, candidate_nugget
+
+
+cdef enum:
+    STEPS = 16  # that are prepared at once, and whose variances can be multiplied safely
+
+# Across a distance. `lost` is 1 - correlation^2, which would cancel if it were found from that.
+cdef struct Step:
+    double correlation
+    double lost
+
+# Kalman's filter for one curve, with a nugget in each lane. It follows y and the constant 1.
+cdef struct Filter:
+    Vec variance
+    Vec prediction
+    Vec constant_error
+    Vec squares
+    Vec products
+    Vec constant_squares
+    Vec determinant
+    Vec log_determinant
+
+# Consecutive sites, with the nugget as the unit of variance. Gap i follows site i.
+cdef struct Ladder:
+    size_t count
+    double decay
+    double sill
+    double* rows
+    double* gaps
+    double* resistances
+    double* halves  # the length of a gap that each site beside it stands for
+    double* bridges  # the variance of a gap's integral, given its ends
+    double* leaks
+    double* rightward  # the share of a site's current that would pass on
+    double* leftward
+    double* precisions  # of a site's prediction from all others, were the mean known
+    double* spare
+
+# A stretch of a gap: the lengths that the sites on its two sides stand for, and what is unknown.
+cdef struct Stretch:
+    double left
+    double right
+    double variance
+
+
+cdef inline Step step_over(double ranges) noexcept nogil:
+    """The correlation is exp(-2 asinh(ranges / 2)), which is near exp(-ranges)."""
+    cdef double root = 1 / (sqrt(1 + ranges * ranges / 4) + ranges / 2)
+    return Step(root * root, ranges * root * (1 + root * root))
+
+
+cdef inline Step both_steps(Step a, Step b) noexcept nogil:
+    return Step(a.correlation * b.correlation, a.lost + b.lost - a.lost * b.lost)
+
+
+cdef inline double rise(Step step) noexcept nogil:
+    """The variogram over its sill."""
+    return step.lost / (1 + step.correlation)
+
+
+cdef inline void filter_site(
+    Filter* state, Vec y, Vec noise, double correlation, double new_variance
+) noexcept nogil:
+    cdef Vec total = simd.add(state.variance, noise), inverse = simd.div(splat(1), total)
+    cdef Vec error = simd.sub(y, state.prediction), scaled = simd.mul(error, inverse)
+    cdef Vec kept = simd.mul(simd.mul(noise, splat(correlation)), inverse)
+    state.determinant = simd.mul(state.determinant, total)
+    state.squares = simd.add(state.squares, simd.mul(error, scaled))
+    state.products = simd.add(state.products, simd.mul(state.constant_error, scaled))
+    state.constant_squares = simd.add(
+        state.constant_squares,
+        simd.mul(simd.mul(state.constant_error, state.constant_error), inverse),
+    )
+    state.prediction = simd.sub(simd.mul(y, splat(correlation)), simd.mul(kept, error))
+    state.constant_error = simd.add(splat(1 - correlation), simd.mul(kept, state.constant_error))
+    state.variance = simd.add(
+        simd.mul(simd.mul(state.variance, splat(correlation)), kept), splat(new_variance)
+    )
+
+
+cdef inline void add_likelihoods(
+    Likelihoods* fits, size_t trend, const double* decays, size_t curves, const double* gaps,
+    const double* y, const double* rows, size_t count, double scatter,
+) noexcept nogil:
+    """Restricted likelihoods of sites with these gaps after them, and this scatter within them."""
+    cdef Filter[CURVES] filters
+    cdef double[CURVES] sills
+    cdef double[CURVES][STEPS] correlations, variances
+    cdef double[NUGGETS] nuggets, squares, logs
+    cdef double repeats = 0, scale
+    cdef size_t curve, batch, start, size, i
+    cdef Vec noise, zero = splat(0), one = splat(1)
+    cdef Filter* state
+    cdef Step step
+    for i in range(NUGGETS):
+        nuggets[i] = candidate_nugget(i)
+    for curve in range(curves):
+        sills[curve] = 1 / rise(step_over(decays[curve]))
+        filters[curve] = Filter(splat(sills[curve]), zero, one, zero, zero, zero, one, zero)
+    for batch in range(ceil_div(count, STEPS)):
+        start = batch * STEPS
+        size = min(count - start, <size_t>STEPS)
+        for curve in range(curves):
+            for i in range(size):
+                step = step_over(gaps[start + i] * decays[curve])
+                correlations[curve][i], variances[curve][i] = step.correlation, step.lost * sills[curve]
+        for i in range(size):
+            noise = simd.mul(load(nuggets), splat(1 / rows[start + i]))
+            repeats += rows[start + i] - 1
+            for curve in range(curves):
+                filter_site(
+                    &filters[curve], splat(y[start + i]), noise, correlations[curve][i],
+                    variances[curve][i],
+                )
+        for curve in range(curves):
+            state = &filters[curve]
+            state.log_determinant = simd.add(state.log_determinant, rough_logarithm(state.determinant))
+            state.determinant = one
+    for curve in range(curves):
+        state = &filters[curve]
+        store(logs, simd.add(state.log_determinant, rough_logarithm(state.constant_squares)))
+        store(squares, simd.sub(
+            state.squares, simd.div(simd.mul(state.products, state.products), state.constant_squares)
+        ))
+        for i in range(NUGGETS):
+            scale = (max(squares[i], 1e-40) + scatter / nuggets[i]) / (count - 1 + repeats)
+            logs[i] += (count - 1 + repeats) * logarithm(scale)
+            logs[i] += repeats * logarithm(nuggets[i]) if repeats else 0
+            fits.logs[trend][curve][i], fits.scales[trend][curve][i] = -logs[i] / 2, scale
+
+
+cdef inline void build_ladder(Ladder* ladder) noexcept nogil:
+    """From its count, decay, sill, rows and gaps."""
+    cdef size_t last = ladder.count - 1, i, j
+    cdef double decay = ladder.decay, sill = ladder.sill, gap, ranges, root, inverse
+    cdef double leak = decay / (2 * sill), from_left = 0, from_right = 0
+    for i in range(last):
+        gap = ladder.gaps[i]
+        ranges = gap * decay
+        root = sqrt(1 + ranges * ranges / 4)
+        ladder.resistances[i] = 2 * sill * ranges * root + 1e-100
+        ladder.halves[i] = gap / (2 * root)
+        ladder.bridges[i] = 2 * sill * ranges * gap * gap / (12 + ranges * ranges)
+    for i in range(1, last):
+        ladder.leaks[i] = (ladder.halves[i - 1] + ladder.halves[i]) * leak
+    ladder.leaks[0] = ladder.halves[0] * leak + 0.5 / sill
+    ladder.leaks[last] = ladder.halves[last - 1] * leak + 0.5 / sill
+    ladder.precisions[0] = ladder.spare[last] = ladder.rightward[last] = ladder.leftward[0] = 0
+    for i in range(last):  # both ways at once, as each waits for its own division
+        j = last - i
+        from_left += ladder.rows[i] + ladder.leaks[i]
+        from_right += ladder.rows[j] + ladder.leaks[j]
+        ladder.rightward[i] = inverse = 1 / (1 + ladder.resistances[i] * from_left)
+        ladder.precisions[i + 1] = from_left = from_left * inverse
+        ladder.leftward[j] = inverse = 1 / (1 + ladder.resistances[j - 1] * from_right)
+        ladder.spare[j - 1] = from_right = from_right * inverse
+    for i in range(last + 1):
+        ladder.precisions[i] += ladder.spare[i] + ladder.leaks[i]
+
+
+cdef inline void conduct(
+    const Ladder* ladder, size_t first, size_t end, const double* sources, double* arriving
+) noexcept nogil:
+    """The current that reaches each of these sites from the sources at the others."""
+    cdef double from_left = 0, from_right = 0
+    cdef size_t i, j
+    for i in range(first, end):
+        j = first + end - 1 - i
+        arriving[i], ladder.spare[j] = from_left, from_right
+        from_left = (from_left + sources[i]) * ladder.rightward[i]
+        from_right = (from_right + sources[j]) * ladder.leftward[j]
+    for i in range(first, end):
+        arriving[i] += ladder.spare[i]
+
+
+cdef inline void solve_ladder(
+    const Ladder* ladder, size_t first, size_t end, const double* sources, double* potentials
+) noexcept nogil:
+    """A potential is the weight of each row at a site, for sources that are lengths."""
+    cdef size_t i
+    conduct(ladder, first, end, sources, potentials)
+    for i in range(first, end):
+        potentials[i] = (potentials[i] + sources[i]) / (ladder.precisions[i] + ladder.rows[i])
+
+
+cdef inline Stretch stretch_of(
+    const Ladder* ladder, double before, double length, double after
+) noexcept nogil:
+    """`before` and `after` are its distances from the sites, which are huge where there is none."""
+    cdef double ranges = length * ladder.decay, half = length / sqrt(4 + ranges * ranges)
+    cdef Step left = step_over(before * ladder.decay), right = step_over(after * ladder.decay)
+    cdef Step within = step_over(ranges)
+    cdef Step far_left = both_steps(left, within), far_right = both_steps(within, right)
+    cdef double scale = half / (both_steps(left, far_right).lost + 1e-300)
+    cdef double at_ends = left.lost * (far_right.lost + 2 * within.correlation * right.lost)
+    return Stretch(
+        scale * (left.correlation * far_right.lost + far_left.correlation * right.lost),
+        scale * (far_right.correlation * left.lost + right.correlation * far_left.lost),
+        ladder.sill * (
+            half * scale * (at_ends + far_left.lost * right.lost)
+            + 2 * ranges * length * length / (12 + ranges * ranges)
+        ),
+    )

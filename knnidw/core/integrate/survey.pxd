@@ -1,0 +1,59 @@
+# cython: cdivision=True
+#
+# What the method knows of a sample, whether it lies on a line or in space.
+
+from ..host cimport Host
+from ..runtime.arrays cimport dot
+from .problem cimport FOLLOWS_Y, Problem, part_at
+from .sites cimport Sites
+from .trend cimport MAX_TERMS, Trend, whiten
+from .variance cimport Sums
+
+
+cdef enum:
+    FEW = 12  # sites, below which those around a support serve it too
+
+cdef struct Survey:
+    Host* host
+    const Problem* problem
+    Sites sites
+    Trend trend
+    bint tails
+    double gap  # the typical one, in the sites' coordinates
+    # Left by a pass over one column:
+    double* rest  # the sites' means, less the trend
+    Sums* sums  # for each part
+    double k  # about how many rows share a node's volume
+    double* weights  # of the sites in the problem's `detail`, if it has one
+    double* residuals
+    double[MAX_TERMS] imbalance  # of the trend's terms under those weights
+
+
+cdef inline bint is_refused(const Survey* survey, size_t part) noexcept nogil:
+    return part_at(survey.problem, part).verdict > <int>FOLLOWS_Y
+
+
+cdef inline void add_trend(
+    Survey* survey, size_t part, double share, double* means, double* moments, double sparseness
+) noexcept nogil:
+    """Completes a part's sums, given the terms' means over it and their sums under its weights.
+
+    `sparseness` is the share of the part that a typical empty ball takes up.
+    """
+    cdef const Trend* trend = &survey.trend
+    cdef Sums* sums = survey.sums + part
+    cdef size_t terms = trend.terms, i
+    sums.value += share * dot(means, trend.coefficients, terms)
+    for i in range(terms):
+        means[i] = share * (means[i] - moments[i])
+        if <int>part == survey.problem.detail:
+            survey.imbalance[i] = means[i]
+    cdef double change = dot(means, trend.coefficients, terms)
+    # A trend is unsure when its terms are many beside the separate places that it rests on.
+    sums.interpolation += 3 * change * change * min(1.0, terms * sparseness)
+    whiten(trend, means)
+    whiten(trend, moments)
+    cdef double squares = dot(means, means, terms) + 2 * dot(means, moments, terms)
+    cdef double growth = max(1 + squares / sums.site_squares, 0.5)
+    sums.noise *= growth
+    sums.weight_squares *= growth

@@ -1,0 +1,54 @@
+# cython: cdivision=True
+#
+# The sums that one part's weights leave, and the components of variance that follow from them.
+
+from libc.math cimport sqrt
+
+from .problem cimport Answer
+
+
+# With weights that sum to one, and y in the sites' unit. A *residual* is a site's error when it
+# is predicted from the others.
+cdef struct Sums:
+    double value
+    double weight_squares  # of the rows
+    double site_squares
+    double noise
+    double interpolation
+    double places  # the sites whose residuals set the scale of those two
+    double drift  # of weights times residuals
+    double drift_squares
+    double lean  # of residuals times how far a site's cell lies to one side of it
+    double lean_squares
+    double node_gaps  # the mean squared distance from a node to the nearest site
+    double site_gaps  # the same from a site to the nearest other
+
+
+cdef inline double beyond_chance(double total, double squares, double errors) noexcept nogil:
+    """The share of a sum that so many standard errors cannot explain."""
+    return max(0.0, 1 - errors * errors * squares / (total * total + 1e-300))
+
+
+cdef inline double drift_share(const Sums* sums) noexcept nogil:
+    """How much of the drift is the estimate's own bias.
+
+    Leaving a site out opens a gap. Among random places such gaps are the usual ones, and on a grid
+    they are far wider than any that a node meets.
+    """
+    cdef double likeness = min(1.5 * sums.node_gaps / (sums.site_gaps + 1e-300), 1.0)
+    return likeness * beyond_chance(sums.drift, sums.drift_squares, 3)
+
+
+cdef inline Answer components(const Sums* sums, double rows) noexcept nogil:
+    """All but the support's. The bias has the sign of the drift."""
+    cdef double drift = 1.3 * drift_share(sums) * sums.drift
+    cdef double lean = 0.75 * beyond_chance(sums.lean, sums.lean_squares, 3.5) * sums.lean
+    cdef double bias = sqrt(drift * drift + lean * lean)
+    cdef double noise = max(sums.noise, 0.0), variance = noise + sums.interpolation + 1e-300
+    # Satterthwaite's rule, as rows that share a site show their noise but not the gaps' cost.
+    cdef double share = noise / variance, places = max(sums.places - 1, 1.0)
+    cdef double freedom = 1 / (share * share / max(rows, places) + (1 - share) * (1 - share) / places)
+    return Answer(
+        sums.value, sqrt(noise), sqrt(sums.interpolation), -bias if drift < 0 else bias, 0,
+        min(freedom, max(rows, places)),
+    )
