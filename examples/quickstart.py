@@ -28,3 +28,7 @@ print(f"From {kept.sum()} of them")
 print(f"  knnidw.average:      {result.value:.2f} ppm")
 print(f"  the paper's formula: {theta_y / theta_1:.2f} ppm")
 print(f"  plain mean:          {co2[kept].mean():.2f} ppm")
+
+# One call gives a result for each window. These are ten years wide; with pandas, every="10YS".
+print()
+print(knnidw.average(co2[kept], weeks[kept], support=period, every=np.timedelta64(522, "W")))

@@ -5,7 +5,7 @@ from types import ModuleType
 from typing import TYPE_CHECKING
 
 from ._errors import IdentificationError
-from ._estimate import Estimate, Region, average, estimate
+from ._estimate import Estimate, Estimates, Population, Region, average, estimate
 from ._kernel import theta_kernel
 from ._published import density, kth_distance, theta_knn, theta_ordered
 
@@ -16,7 +16,9 @@ if TYPE_CHECKING:
 __version__ = "0.1.0"
 __all__ = [
     "Estimate",
+    "Estimates",
     "IdentificationError",
+    "Population",
     "Region",
     "average",
     "density",

@@ -1,15 +1,18 @@
-"""`estimate` and `average`. docs/method.md gives the formulas under the names of these modules.
+"""`estimate` and `average`. The method is in the core: this reads, describes and presents.
 
-support      what the caller says about the support
-scalar       weights for scalar x, on the `line` whose `gaps` are judged; `intervals` for a Region
-vector       weights for vector x: `sites` interpolate onto the `probes` of a `domain`, then come
-             `sharing` and `calibration`; `emptiness` finds what holds no data
-ladder       what both supply, and the choice of k from it
-result       the answer, with `student` for its interval and `display` to show it
+calls        the two functions
+sample       the rows, gathered by group, and what is asked of them
+answer       one call of the core, and what it returns
+support      what every kind of support does. The kinds are `box`, `windows`, `region`, `polygon`
+             and `population`; `globe` puts them on the sphere, and `stated` tells them apart
+steps        exact sums for a y that is held, or constant over periods
+figures      what all results share; `result` is one of them, and `results` many
 """
 
 from .calls import average, estimate
+from .population import Population
+from .region import Region
 from .result import Estimate
-from .support import Region
+from .results import Estimates
 
-__all__ = ["Estimate", "Region", "average", "estimate"]
+__all__ = ["Estimate", "Estimates", "Population", "Region", "average", "estimate"]

@@ -1,122 +1,341 @@
-"""The two public calls: read the input, fit the ladder of k, choose a rung."""
+"""The two public calls."""
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+import datetime
+from collections.abc import Mapping
+from functools import lru_cache
+from math import inf, prod
+from typing import TYPE_CHECKING, Any, Literal, Protocol, TypeAlias, TypedDict, Unpack, overload
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from .. import _input
 from .._dispatch import native
-from .._errors import NotFiniteError
-from .._input.axes import Axis
-from .._input.containers import parts
-from .._input.reals import from_origin, joined
-from .ladder import choose
-from .result import Estimate
-from .scalar import ScalarFit
-from .support import Region, refuse_bounds_by_column, stated_support
+from .._errors import IdentificationError, NotFiniteError, OutOfRangeError
+from .._input import Axis, read_places
+from .._input.containers import FLOAT
+from .._input.geometry import common_crs
+from .._input.labels import Level, implied
+from .._input.times import duration
+from . import answer as at
+from .box import Box, read_box
+from .figures import column_level
+from .globe import is_lonlat
+from .population import Population
+from .region import Region
+from .result import Estimate, detail_of
+from .results import Estimates
+from .sample import Request, Sample, read_sample
+from .stated import members_of, read_support
+from .support import Support, interleaved
+from .windows import cut_windows
 
 if TYPE_CHECKING:
-    from numpy.typing import ArrayLike
 
-    from .ladder import Fit
+    class Geometry(Protocol):
+        @property
+        def __geo_interface__(self) -> object: ...
 
-_FLOAT = np.dtype(np.float64)
+    class Geometries(Geometry, Protocol):
+        @property
+        def crs(self) -> object: ...
+
+    class Frequency(Protocol):
+        @property
+        def freqstr(self) -> str: ...
+
+    Places: TypeAlias = ArrayLike | list[Any] | None
+    Bounds: TypeAlias = tuple[object, object] | list[Any] | _input.Array
+    One: TypeAlias = Bounds | Region | Population | Geometry | None
+    Many: TypeAlias = Mapping[Any, One] | Geometries
+    Duration: TypeAlias = str | datetime.timedelta | np.timedelta64
+    Width: TypeAlias = float | Duration | Frequency
+    Policy: TypeAlias = Literal["raise", "omit", "propagate"]
+
+    class Options(TypedDict, total=False):
+        lonlat: bool | None
+        hold: bool
+        k: int | None
+        workers: int
+
+    class UnitOptions(Options, total=False):
+        unit: Duration | None
 
 
+# fmt: off
+@overload
+def estimate(y: ArrayLike, x: Places = None, *, support: Many, by: Places = None,  # type: ignore[overload-overlap]
+             nan_policy: Policy = ..., **options: Unpack[UnitOptions]) -> Estimates: ...
+@overload
+def estimate(y: ArrayLike, x: Places = None, *, support: One = None, by: None = None,
+             every: None = None, nan_policy: Literal["raise"] = ...,
+             **options: Unpack[UnitOptions]) -> Estimate: ...
+@overload
+def estimate(y: ArrayLike, x: Places = None, *, support: One = None, by: None = None,
+             every: None = None, nan_policy: Policy,
+             **options: Unpack[UnitOptions]) -> Estimate | Estimates: ...
+@overload
+def estimate(y: ArrayLike, x: Places = None, *, support: One = None, by: Places = None,
+             every: Width | None = None, nan_policy: Policy = ...,
+             **options: Unpack[UnitOptions]) -> Estimates: ...
+# fmt: on
 def estimate(
-    y: ArrayLike, x: ArrayLike, *, k: int | None = None, support: Any = None, workers: int = 1
-) -> Estimate:
+    y: ArrayLike,
+    x: Places = None,
+    *,
+    support: One | Many = None,
+    by: Places = None,
+    every: Width | None = None,
+    unit: Duration | None = None,
+    lonlat: bool | None = None,
+    hold: bool = False,
+    nan_policy: Policy = "raise",
+    k: int | None = None,
+    workers: int = 1,
+) -> Estimate | Estimates:
     """The integral of E[Y|X=x] over the support of X, which is E[Y / f(X)], with its error.
 
-    `y` has shape (n,) or (n, p), and `x` has shape (n,) or (n, d). The estimate is a weighted sum
-    of y; all columns of y share the weights.
+    Parameters
+    ----------
+    y : array_like of shape (n,) or (n, p)
+        The values. All columns share one set of weights.
+    x : array_like of shape (n,) or (n, d), optional
+        Where they were taken: numbers, dates, durations, point geometries, or periods, over which
+        y is taken to be constant. Left out, it is the index of a pandas y or the coordinate of a
+        1-d xarray y. For an xarray y it may name coordinates; the other dimensions become columns.
+    support : tuple, polygon, Region, Population, or a mapping or GeoSeries of those, optional
+        What to integrate over. In `(lower, upper)`, each side is one bound, or one for each
+        column of x; a bound that is None or infinite is worked out from the data, as the whole
+        support is by default. A mapping or GeoSeries gets a result for each of its supports.
+    by : array_like of shape (n,), or a data frame, optional
+        A label for each row. Each group gets a result from its own rows.
+    every : float, timedelta or str, optional
+        A width, or a pandas frequency such as "1h" or "MS". Each window of scalar x gets a result,
+        from the rows in it and on both sides of it.
+    unit : str or timedelta, optional
+        The unit of time for an integral over dates or durations, such as "h" or "D".
+    lonlat : bool, optional
+        Whether x is longitude and latitude in degrees, so that distances are on the sphere and
+        areas in square kilometres. By default a geographic CRS means True.
+    hold : bool
+        Whether each value lasts until the next row, as in a log of changes. The result is exact.
+    nan_policy : {"raise", "omit", "propagate"}
+        What a missing value does. "omit" works column by column, and where the columns of y then
+        differ, each is a result of its own.
+    k : int, optional
+        The number of rows over which the weights are evened out. A larger k lowers the variance
+        and may add bias. By default it is chosen from the data.
+    workers : int
+        The number of threads, or -1 for every core. It never changes the result.
 
-    `support` is `(lower, upper)`, with numbers or one number for each column of x, or a `Region`.
-    It is integrated over in full, and rows outside it get no weight. An infinite bound is worked
-    out from the data, as every bound is by default.
+    Returns
+    -------
+    Estimate or Estimates
+        The latter with `by`, `every` or several supports.
 
-    `k` is the number of rows over which the weights are evened out: a larger k lowers the
-    variance and may add bias. By default it is chosen from the data. `workers` is a number of
-    threads, or -1 for every core, and never changes the result.
+    Raises
+    ------
+    IdentificationError
+        If the data cannot answer. One of many results is NaN instead, with the reason in `note`.
 
-    Raises ValueError, with the cause and the way out, if the data cannot answer: when a large part
-    of the support is empty, or a support that is not stated cannot be worked out.
-
-    >>> result = estimate([0, 1, 2, 3, 4], [0, 1, 2, 3, 4], support=(0, 4))
-    >>> result.value
+    Examples
+    --------
+    >>> round(estimate([0, 1, 2, 3, 4], [0, 1, 2, 3, 4], support=(0, 4)).value, 9)
     8.0
     """
-    return _fitted(y, x, k, support, workers, averaging=False)
+    return _answer(False, y, x, support, by, every, unit, lonlat, hold, nan_policy, k, workers)
 
 
+# fmt: off
+@overload
+def average(y: ArrayLike, x: Places = None, *, support: Many, by: Places = None,  # type: ignore[overload-overlap]
+            nan_policy: Policy = ..., **options: Unpack[Options]) -> Estimates: ...
+@overload
+def average(y: ArrayLike, x: Places = None, *, support: One = None, by: None = None,
+            every: None = None, nan_policy: Literal["raise"] = ...,
+            **options: Unpack[Options]) -> Estimate: ...
+@overload
+def average(y: ArrayLike, x: Places = None, *, support: One = None, by: None = None,
+            every: None = None, nan_policy: Policy,
+            **options: Unpack[Options]) -> Estimate | Estimates: ...
+@overload
+def average(y: ArrayLike, x: Places = None, *, support: One = None, by: Places = None,
+            every: Width | None = None, nan_policy: Policy = ...,
+            **options: Unpack[Options]) -> Estimates: ...
+# fmt: on
 def average(
-    y: ArrayLike, x: ArrayLike, *, k: int | None = None, support: Any = None, workers: int = 1
-) -> Estimate:
+    y: ArrayLike,
+    x: Places = None,
+    *,
+    support: One | Many = None,
+    by: Places = None,
+    every: Width | None = None,
+    lonlat: bool | None = None,
+    hold: bool = False,
+    nan_policy: Policy = "raise",
+    k: int | None = None,
+    workers: int = 1,
+) -> Estimate | Estimates:
     """The mean of E[Y|X=x] over the support of X, however unevenly X was sampled.
 
-    This is `estimate` divided by the size of the support, and takes the same arguments. `x` and
-    `support` may also hold dates or durations.
+    This is `estimate` divided by the size of the support, so it needs no unit of time.
 
-    >>> average([0, 1, 2, 3, 4], [0, 1, 2, 3, 4], support=(0, 4)).value
+    Parameters
+    ----------
+    y : array_like of shape (n,) or (n, p)
+        The values.
+    x : array_like of shape (n,) or (n, d), optional
+        Where they were taken. Left out, it is y's index.
+    support : tuple, polygon, Region, Population, or a mapping or GeoSeries of those, optional
+        What to average over. By default it is worked out from the data.
+    by, every, lonlat, hold, nan_policy, k, workers
+        As in `estimate`.
+
+    Returns
+    -------
+    Estimate or Estimates
+        The latter with `by`, `every` or several supports.
+
+    Examples
+    --------
+    >>> round(average([0, 1, 2, 3, 4], [0, 1, 2, 3, 4], support=(0, 4)).value, 9)
     2.0
     """
-    return _fitted(y, x, k, support, workers, averaging=True)
+    return _answer(True, y, x, support, by, every, None, lonlat, hold, nan_policy, k, workers)
 
 
-def _is_plain(values: Any) -> bool:
-    """A vector that needs no conversion, which would be a sixth of a small call's time."""
-    return (
-        type(values) is np.ndarray
-        and values.dtype is _FLOAT
-        and values.ndim == 1
-        and values.flags.carray
-        and 0 < len(values) <= native.ROW_LIMIT
+_PLAIN = frozenset([int, float, np.float64])
+_QUICK_SIZE = 20_000  # up to which no call takes long enough to show its progress
+
+
+def _answer(
+    averaging: bool, y: Any, x: Any, support: Any, by: Any, every: Any, unit: Any,
+    lonlat: Any, hold: Any, nan_policy: str, k: Any, workers: Any,
+) -> Estimate | Estimates:  # fmt: skip
+    usual = by is every is unit is lonlat is k is None and hold is False and nan_policy == "raise"
+    serial = type(workers) is int and workers == 1
+    if usual and serial and (result := _plain(averaging, y, x, support)):
+        return result
+
+    if nan_policy not in ("raise", "omit", "propagate"):
+        raise ValueError(f"nan_policy must be 'raise', 'omit' or 'propagate', not {nan_policy!r}")
+    y, x, by = implied(y, x, by)
+    places = read_places(x, "x")
+    if hold not in (True, False) or (hold and len(places.axes) > 1):
+        raise ValueError(f"hold must be True or False, and True needs scalar x; it is {hold!r}")
+    if hold and places.radii is not None:  # a state then starts with its period
+        places = places._replace(points=places.points - places.radii[:, None], radii=None)
+    members, labels = members_of(support)
+    crs = common_crs(places.crs, *(getattr(each, "crs", None) for each in [support, *members]))
+    request = Request(
+        averaging,
+        places.axes,
+        places.names,
+        0 if k is None else _input.neighbour_count(k, len(places.points)),
+        _input.worker_count(workers),
+        bool(hold),
+        is_lonlat(lonlat, places, crs),
+        _unit(unit, places.axes, averaging, members),
+        nan_policy == "propagate",
     )
+    sample, levels, unlabelled = read_sample(request, y, x, places, by, nan_policy)
+    stated = read_support(members, labels, sample)
+    if every is not None:
+        stated, labels = cut_windows(every, stated, sample)
+    with request.progress:
+        if levels or labels is not None or sample.columns_differ():
+            return _many(sample, stated, levels, labels, unlabelled)
+        return _one(sample, stated)
 
 
-def _fitted(y: Any, x: Any, k: Any, support: Any, workers: Any, averaging: bool) -> Estimate:
-    names: tuple[list[Any] | None, list[Any] | None] = None, None
-    columns = []
-    if _is_plain(x) and _is_plain(y) and len(x) == len(y):
-        points, values, origins = x, y, [0]
+def _plain(averaging: bool, y: Any, x: Any, support: Any) -> Estimate | None:
+    """A small float64 sample in a box, which the full reading would outlast. Else None."""
+    if not (type(y) is type(x) is np.ndarray and y.dtype is x.dtype is FLOAT and y.ndim == 1):
+        return None
+    if not (0 < x.ndim < 3 and 0 < x.size <= _QUICK_SIZE and len(x) == len(y)):
+        return None
+    x = (x[:, None] if x.ndim == 1 else x).copy()
+    d = x.shape[1]
+    sample = Sample(_plain_request(averaging, d), y[:, None].copy(), x)
+    if not (support is None or (type(support) is tuple and len(support) == 2)):
+        return None
+    low, high = support or (-inf, inf)
+    if type(low) in _PLAIN and type(high) in _PLAIN and -1e15 < low < high < 1e15:
+        box = Box(np.array((low,) * d, FLOAT), np.array((high,) * d, FLOAT))
     else:
-        names = _input.column_names(y), _input.column_names(x)
-        columns = parts(x, "x")
-        if not averaging:
-            _input.coordinates(x)
-        shifted = [from_origin(part) for part in columns]
-        points = np.ascontiguousarray(joined([values for values, _ in shifted]))
-        origins = [origin for _, origins in shifted for origin in origins]
-        values = _input.floats(y, "y")
-        _input.require_same_rows(y=y, x=x)
-    if k is not None:
-        k = _input.neighbour_count(k, len(points))
-    zone = next(filter(None, (part.zone for part in columns)), None)
-    support = stated_support(support, x, [Axis(origin, zone) for origin in origins])
-    if len(origins) == 2:
-        refuse_bounds_by_column(points, support)
-    workers = _input.worker_count(workers)
-
-    fit: Fit
+        box = read_box(support, sample)
     try:
-        if len(origins) > 1:
-            from .vector import VectorFit
-
-            fit = VectorFit(values, points, support, origins, k, averaging, workers)
-        elif isinstance(support, Region):
-            from .intervals import IntervalsFit
-
-            fit = IntervalsFit(values, points, support, k, averaging, workers)
-        else:
-            fit = ScalarFit(values, points, support, origins[0], k, averaging, workers)
+        table, supports, weights, errors = native.integrate(
+            sample.y, x, box.lower, box.upper, 0, 1, averaging, 0.0, None, None, 0 if d > 1 else -1
+        )
     except NotFiniteError:
-        _input.require_finite(points, "x")
-        _input.require_finite(values, "y")
-        raise
+        return None
+    value, noise, interpolation, bias, extent, _ = table.tolist()[0][0]
+    if not (abs(value) + noise + interpolation + bias + extent < inf and supports.item(at.SIZE)):
+        return None
+    result = Estimate(table, supports, sample, box)
+    result.value = value
+    if d > 1:
+        result._detail = weights, errors
+    return result
 
-    rung, bias = choose(fit)
-    if k is not None:
-        rung = fit.ks.index(k)
-    return Estimate(fit, bias, rung, averaging, values.ndim == 1, names, origins)
+
+@lru_cache
+def _plain_request(averaging: bool, d: int) -> Request:
+    return Request(averaging, [Axis()] * d)
+
+
+def _unit(unit: Any, axes: list[Axis], averaging: bool, supports: list[Any]) -> float:
+    """What turns a size in x's own units into one in `unit`."""
+    times = [axis for axis in axes if axis.holds_times]
+    counted = all(isinstance(support, Population) for support in supports)
+    if unit is None:
+        if times and not (averaging or counted):
+            raise TypeError(
+                "x holds dates or durations, and the integral would depend on their hidden unit. "
+                "Choose one, as in unit='h' or unit='D'. knnidw.average needs none."
+            )
+        return 1.0
+    if not times or any(isinstance(support, Population) for support in supports):
+        raise ValueError(
+            f"unit={unit!r} is for an integral over dates or durations. Leave it out if x holds "
+            "numbers, or if the support is a Population, whose weights give the unit."
+        )
+    return 1 / prod(float(axis.length(duration(unit, "unit"))) for axis in times)
+
+
+def _one(sample: Sample, support: Support) -> Estimate:
+    detailed = sample.x.shape[1] > 1  # for vector x the weights cost nothing more
+    answer, missing = support.answer(sample, 0 if detailed else -1)
+    result = Estimate(answer.table, answer.supports, sample, support)
+    verdict = int(answer.supports[0, at.VERDICT])
+    if verdict not in (at.ANSWERED, at.WIDENED, at.MISSING):
+        error = OutOfRangeError if verdict == at.OUT_OF_RANGE else IdentificationError
+        raise error(at.NOTES[verdict])
+    if detailed and verdict != at.MISSING:
+        result._detail = detail_of(answer, missing)
+    return result
+
+
+def _many(
+    sample: Sample, support: Support, groups: list[Level], parts: Level | None, omitted: int
+) -> Estimates:
+    owners = support.part_groups(sample)
+    sources = np.column_stack([owners, np.arange(len(owners))])
+    levels = [level.take(owners) for level in groups]
+    levels += [] if parts is None else [parts.take(sources[:, 1] % len(parts.labels))]
+    if not sample.columns_differ():
+        answer, missing = support.answer(sample)
+        omitted += int(missing.sum())
+        return Estimates(answer.table, answer.supports, sample, support, levels, sources, omitted)
+    answers = []
+    for column in sample.request.progress.each(range(sample.y.shape[1])):
+        answer, missing = support.answer(sample.column(column))
+        answers.append(answer)
+        omitted += int(missing.sum())
+    results, columns = np.indices((len(owners), len(answers))).reshape(2, -1)
+    levels = [*(level.take(results) for level in levels), column_level(sample).take(columns)]
+    sources = np.column_stack([sources[results], columns])
+    return Estimates(*interleaved(answers)[:2], sample, support, levels, sources, omitted)

@@ -1,162 +1,189 @@
-"""The answer of `estimate` and `average`. What few callers read is computed when asked for."""
+"""One result of `estimate` or `average`."""
 
 from __future__ import annotations
 
 from functools import cached_property
-from math import inf, sqrt
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from .._errors import OutOfRangeError
-from .support import Region, shown
+from .._input import Array, Floats, Level
+from .._report import tables
+from . import answer as at
+from .answer import Answer
+from .figures import Figure, Figures, column_level
+from .population import Population
+from .region import Region
+from .sample import Sample
+from .support import Support
 
 if TYPE_CHECKING:
-    from .._input import Floats
-    from .ladder import Fit
+    import matplotlib.figure
 
 
-class Estimate:
+class Estimate(Figures):
     """An estimate with its uncertainty. Print it for a summary.
 
     `value` and `standard_error` are floats, or arrays with an item for each column of y, whose
-    labels are in `names`. The standard error covers the noise in y, any bias that shows as a drift
-    with `k`, and any guess at the support.
+    labels are in `names`. The result holds its own copy of the data, and can be pickled.
+
+    Examples
+    --------
+    >>> from knnidw import average
+    >>> result = average([5, 1, 3], [0, 1, 3], support=(0, 4), hold=True)
+    >>> result.value, result.weights, result.quantile(0.5)
+    (2.5, array([0.25, 0.5 , 0.25]), 1.0)
     """
 
-    value: Any
-    standard_error: Any
-    k: int
-    names: list[Any] | None
-
-    def __init__(
-        self,
-        fit: Fit,
-        bias: list[list[float]],
-        rung: int,
-        averaging: bool,
-        single: bool,
-        names: tuple[list[Any] | None, list[Any] | None],
-        origins: list[Any],
-    ) -> None:
-        self._fit, self._bias, self._rung, self._origins = fit, bias, rung, origins
-        self._averaging, self._single = averaging, single
-        self._title = "Average" if averaging else "Integral"
-        self._size = 1.0 if averaging else fit.size
-        self.names, self._x_names = names
-        self.k = fit.ks[rung]
-        self.value, self.standard_error = self._at(rung)
+    def __init__(self, table: Floats, supports: Floats, sample: Sample, support: Support) -> None:
+        self._table, self._supports, self._sample, self._support = table, supports, sample, support
 
     @cached_property
     def weights(self) -> Floats:
-        """One for each row, in the caller's order: `value` is `weights @ y`."""
-        return self._fit.weights(self.k) * self._size
+        """One for each row of the group, in the caller's order: `value` is `weights @ y`.
+
+        A row that `nan_policy` left out has 0.
+        """
+        return np.asarray(self._detail[0] * self._at_one().item())
+
+    @cached_property
+    def declustering_weights(self) -> Floats:
+        """Weights that are never negative and sum to 1, for histograms, quantiles and fits."""
+        return self._declustered()
 
     @cached_property
     def covariance(self) -> Floats:
         """The (p, p) covariance of the estimates for the p columns of y."""
-        other = [self._other_errors(column, self._rung) for column in range(len(self._bias))]
-        errors = np.hstack([self._fit.noise(self.k), other])
-        errors *= (np.array(self._fit.units) * self._size)[:, None]
-        if np.max(self.standard_error) > 1e154:
-            raise OutOfRangeError("the variance is too large for a float64: rescale x or y")
-        return np.asarray(errors @ errors.T)
+        self._require_finite_variance()
+        errors, deviations = self._detail[1], self._standard_errors()[0]
+        lengths = np.hypot.reduce(np.abs(errors), axis=1, keepdims=True, initial=0)
+        directions = errors / np.where(lengths > 0, lengths, 1)
+        correlation = directions @ directions.T
+        np.fill_diagonal(correlation, 1)
+        return np.asarray(correlation * np.outer(deviations, deviations))
 
-    @property
-    def support(self) -> tuple[Any, Any] | Region:
-        """The support used: `(lower, upper)`, with arrays for vector x, or the Region given."""
-        support = self._fit.support
-        if isinstance(support, Region):
-            return support
-        lower, upper = (list(map(shown, side, self._origins)) for side in support)
+    @cached_property
+    def support(self) -> Any:
+        """The polygon, Region or Population given, or else the bounds `(lower, upper)` used."""
+        if self._support.given is not None:
+            return self._support.given
+        lower, upper = self._bounds()
         if len(lower) == 1:
             return lower[0], upper[0]
         kind = None if len(set(map(type, lower))) == 1 else object
         return np.array(lower, kind), np.array(upper, kind)
 
-    @property
-    def support_size(self) -> float:
-        """The support's length, area or volume, less any holes. Times count in x's own unit."""
-        return self._fit.size
-
-    @property
-    def effective_sample_size(self) -> float:
-        """The number of equally weighted rows that would give the same variance."""
-        shares = self.weights / self._size
-        return float(1 / (shares @ shares))
-
-    @property
-    def largest_share(self) -> Any:
+    @cached_property
+    def largest_share(self) -> Figure:
         """The largest term's share of the sum of |weight * y|. Near 1, one row decides all."""
-        terms = np.abs(self._fit.terms(self.k))
-        return self._shaped((terms.max(axis=1) / np.maximum(terms.sum(axis=1), 1e-300)).tolist())
+        terms = np.abs(self._detail[0] * np.nan_to_num(self._sample.y.T))
+        return self._by_column((terms.max(axis=1) / np.maximum(terms.sum(axis=1), 5e-324))[None])
 
-    @property
-    def degrees_of_freedom(self) -> Any:
-        """Of the standard error, after Satterthwaite: few when a few rows hold most noise."""
-        return self._shaped(self._freedom(self._rung))
+    def quantile(self, q: ArrayLike) -> Figure:
+        """Quantiles of y over the support, as if it had been sampled evenly.
 
-    def confidence_interval(self, confidence_level: float = 0.95) -> tuple[Any, Any]:
-        """`(low, high)`, from Student's distribution with `degrees_of_freedom`."""
-        if not 0 < confidence_level < 1:
-            raise ValueError(
-                f"confidence_level must be between 0 and 1, such as 0.95, not {confidence_level!r}"
-            )
-        return self._interval(self._rung, confidence_level)
+        Parameters
+        ----------
+        q : float or array_like
+            Shares of the support, from 0 to 1.
 
-    def plot(self) -> Any:
-        """Draws the estimate and interval against k, beside the weights against x.
-
-        Returns the matplotlib figure.
+        Returns
+        -------
+        float or ndarray
+            The least y at or below which the `declustering_weights` sum to `q`. Columns of y add
+            a last axis.
         """
-        from .display import plot
+        shares, weights = np.asarray(q, float), self._declustered()
+        if not ((shares >= 0) & (shares <= 1)).all():
+            raise ValueError(f"q must be from 0 to 1, such as 0.5 for the median, not {q!r}")
+        y, weights = self._sample.y[weights > 0], weights[weights > 0]
+        found = np.full((*shares.shape, y.shape[1]), np.nan)
+        for column, order in enumerate(np.argsort(y.T) if len(y) else []):
+            totals = np.cumsum(weights[order])
+            found[..., column] = y[order[totals.searchsorted(shares * totals[-1])], column]
+        found = found[..., 0] if self._sample.single else found
+        return found if found.ndim else found.item()
 
-        return plot(self)
+    def plot(self) -> matplotlib.figure.Figure:
+        """Draws y and the weights against scalar x, or on a map of x's first two columns.
 
-    def __repr__(self) -> str:
-        from .display import summary
+        Returns
+        -------
+        matplotlib.figure.Figure
+        """
+        from .drawing import draw_one
 
-        return summary(self)
+        return draw_one(self)
 
-    def _other_errors(self, column: int, rung: int) -> list[float]:
-        """The errors besides noise. An average does not change with a support that is like it."""
-        level = self._fit.ladders[column][rung]["value"] if self._averaging else 0.0
-        doubts = [sums[column] - level * share for share, sums in self._fit.doubts]
-        return [self._bias[column][rung], *doubts]
+    @cached_property
+    def _detail(self) -> tuple[Floats, Floats]:
+        """The core gives the same bits again, so what few callers read is asked for when read."""
+        if self._supports[0, at.VERDICT] >= at.TOO_FEW_ROWS:
+            return np.full(len(self._sample.y), np.nan), np.full((self._table.shape[1], 1), np.nan)
+        return detail_of(*self._support.answer(self._sample, self._support.part))
 
-    def _variance(self, column: int, rung: int) -> float:
-        variance = self._fit.ladders[column][rung]["variance"]
-        for error in self._other_errors(column, rung):
-            variance += error * error
-        return variance
+    def _declustered(self) -> Floats:
+        weights = np.maximum(self._detail[0], 0)
+        return np.asarray(weights / weights.sum())
 
-    def _at(self, rung: int) -> tuple[Any, Any]:
-        values, errors = [], []
-        for column, unit in enumerate(self._fit.units):
-            mean = self._fit.ladders[column][rung]["value"] * unit
-            value, error = mean * self._size, sqrt(self._variance(column, rung)) * unit * self._size
-            if not abs(value) + error < inf or (mean and not value):
-                raise OutOfRangeError("the result is beyond a float64's range: rescale x or y")
-            values.append(value)
-            errors.append(error)
-        return self._shaped(values), self._shaped(errors)
-
-    def _freedom(self, rung: int) -> list[float]:
-        # 3 for independent normal residuals; neighbouring ones overlap, which halves it.
-        most = max(self._fit.rows - 2.0, 1.0)
+    def _bounds(self) -> list[list[Any]]:
+        sides, axes = self._supports[0, at.BOUNDS :].reshape(2, -1), self._sample.request.axes
         return [
-            min(most, 1.5 * self._variance(column, rung) ** 2 / (ladder[rung]["fourth"] or 1e-300))
-            or most
-            for column, ladder in enumerate(self._fit.ladders)
+            [axis.position(x) if np.isfinite(x) else x for axis, x in zip(axes, side, strict=True)]
+            for side in sides.tolist()
         ]
 
-    def _interval(self, rung: int, level: float) -> tuple[Any, Any]:
-        from .student import critical_value
+    def _by_column(self, figures: Floats) -> Figure:
+        return figures.item() if self._sample.single else figures[0].copy()
 
-        value, error = self._at(rung)
-        margin = error * self._shaped([critical_value(level, df) for df in self._freedom(rung)])
-        margin += 1e-14 * abs(value)  # rounding, which is all the error of a constant y
-        return value - margin, value + margin
+    def _by_result(self, figures: Array) -> Figure:
+        return figures.item()
 
-    def _shaped(self, columns: list[float]) -> Any:
-        return columns[0] if self._single else np.array(columns)
+    def _frame_levels(self) -> list[Level]:
+        return [column_level(self._sample)]
+
+    def _labels(self) -> list[str]:
+        numbered = not (self._sample.names or self._sample.single)
+        return [f"y[{at}]" if numbered else str(at) for at in column_level(self._sample).labels]
+
+    def _summary(self) -> tables.Summary:
+        errors = self._standard_errors()[0, :, None]
+        shares = (self._table[0, :, at.NOISE : at.FREEDOM] / np.where(errors > 0, errors, 1)) ** 2
+        shown = tables.shown_rows(len(errors))
+        parts = [at.COMPONENTS, *([f"{share:.0%}" for share in row] for row in shares[shown])]
+        labels = ["", *np.array(self._labels(), object)[shown]]
+        rows = zip(labels, self._figure_cells(shown), parts, strict=True)
+        cells = [[label, *figures, *causes] for label, figures, causes in rows]
+
+        omitted = int(self._sample.missing().sum())
+        total = len(self._sample.y) - omitted
+        counted = f"{total:,} rows"
+        if self.rows != total:
+            counted = f"{self.rows:,} of {counted} in the support"
+        notes = [
+            f"k = {self.k}, {counted}, effective sample size {self.effective_sample_size:,.0f}"
+        ]
+        notes += [tables.omission(omitted), self.note]
+        title = f"{self._heading()}, support {self._described()}"
+        return tables.table(title, tables.elided(cells, len(errors)), [*filter(None, notes)])
+
+    def _described(self) -> str:
+        request = self._sample.request
+        size = f"size {self.support_size:.5g}{' square km' * request.lonlat}"
+        if (given := self._support.given) is not None:
+            kind = type(given).__name__ if isinstance(given, Region | Population) else "polygon"
+            return f"a {kind} of {size}"
+        zones = [" UTC" * bool(axis.zone) for axis in request.axes]
+        box = " x ".join(map(str.__add__, map(tables.extent, *self._bounds()), zones))
+        with np.errstate(over="ignore", invalid="ignore"):
+            whole = np.prod(np.diff(self._supports[0, at.BOUNDS :].reshape(2, -1), axis=0))
+        partial = request.lonlat or self.support_size < 0.999 * whole * request.unit
+        return f"of {size} in {box}" if partial else box
+
+
+def detail_of(answer: Answer, missing: Array) -> tuple[Floats, Floats]:
+    """A weight for every row, missing or not, and the errors."""
+    weights = np.zeros(len(missing))
+    weights[~missing] = answer.weights
+    return weights, np.asarray(answer.errors)

@@ -1,28 +1,38 @@
 """Student's distribution, which NumPy lacks."""
 
-from math import sqrt, tan
+from functools import lru_cache
+from typing import Any
 
 import numpy as np
 
-_NODES, _WEIGHTS = np.polynomial.legendre.leggauss(64)
+from .._input import Floats
 
 
-def critical_value(level: float, freedom: float) -> float:
-    """The t with P(|T| < t) = level, for any real `freedom` of 1 or more.
+def critical_value(level: float, freedom: Any) -> Any:
+    """The t with P(|T| < t) = level, for degrees of freedom from 1 to infinity, or an array."""
+    return np.exp(_logarithm(level)(1 / np.maximum(freedom, 1.0)))
 
-    The angle arctan(T / sqrt(freedom)) has a density proportional to cos^(freedom - 1). The area
-    beyond an angle is convex in it, so Newton's method climbs to the root from zero.
+
+@lru_cache(32)
+def _logarithm(level: float) -> "np.polynomial.Chebyshev":
+    """The logarithm of t is so smooth in 1 / freedom that one polynomial serves for all of it."""
+    return np.polynomial.Chebyshev.interpolate(lambda u: np.log(_solved(level, 1 / u)), 20, [0, 1])
+
+
+def _solved(level: float, freedom: Floats) -> Floats:
+    """The angle arctan(T / sqrt(freedom)) has a density proportional to cos^(freedom - 1).
+
+    The area beyond an angle is convex in it, so Newton's method climbs to the root from zero.
     """
-    last = min(np.pi / 2, 12 / sqrt(freedom))
+    nodes, weights = np.polynomial.legendre.leggauss(64)
+    last = np.minimum(np.pi / 2, 12 / np.sqrt(freedom))
 
-    def beyond(angle: float) -> float:
-        angles = angle + (last - angle) * (_NODES + 1) / 2
-        return float(np.cos(angles) ** (freedom - 1) @ _WEIGHTS) * (last - angle) / 2
+    def beyond(angle: Floats) -> Floats:
+        angles = angle + np.outer((nodes + 1) / 2, last - angle)
+        return np.asarray(weights @ np.cos(angles) ** (freedom - 1) * (last - angle) / 2)
 
-    target, angle = (1 - level) * beyond(0), 0.0
-    for _ in range(100):
-        step = (beyond(angle) - target) / np.cos(angle) ** (freedom - 1)
-        angle += step
-        if step <= 1e-9 * angle:
-            break
-    return sqrt(freedom) * tan(angle)
+    angle = np.zeros(len(freedom))
+    target = (1 - level) * beyond(angle)
+    for _ in range(50):
+        angle = angle + (beyond(angle) - target) / np.cos(angle) ** (freedom - 1)
+    return np.asarray(np.sqrt(freedom) * np.tan(angle))

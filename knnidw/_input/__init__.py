@@ -4,6 +4,9 @@ containers   lists, frames and labelled arrays as NumPy columns of one type each
 reals        those columns as float64
 times        time zones, periods and units of time
 axes         positions counted from an origin, to and from the caller's terms
+geometry     points and polygons, through shapely
+places       x in all those forms
+labels       groups, and what a labelled y says about x
 rows         whether arguments pair up row by row
 options      k and workers
 
@@ -11,20 +14,16 @@ Nothing here changes or drops a value. What is missing becomes NaN, for `require
 callers of the core need that only after it has met a bad value.
 """
 
+from .axes import Axis
 from .containers import Array, Floats, column_names
+from .labels import Level
 from .options import neighbour_count, neighbour_counts, worker_count
+from .places import Places, read_places
 from .reals import coordinates, floats, require_finite
 from .rows import require_same_rows
 
 __all__ = [
-    "Array",
-    "Floats",
-    "column_names",
-    "coordinates",
-    "floats",
-    "neighbour_count",
-    "neighbour_counts",
-    "require_finite",
-    "require_same_rows",
+    "Array", "Axis", "Floats", "Level", "Places", "column_names", "coordinates", "floats",
+    "neighbour_count", "neighbour_counts", "read_places", "require_finite", "require_same_rows",
     "worker_count",
-]
+]  # fmt: skip

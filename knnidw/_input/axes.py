@@ -16,6 +16,8 @@ from .containers import Array, Floats
 from .reals import floats
 from .times import instant, is_utc, period_ends, tick
 
+_CONTENTS = {int: "numbers", np.datetime64: "dates", np.timedelta64: "durations"}
+
 
 class Axis(NamedTuple):
     """Converts between the caller's positions and the core's. Times count in the origin's unit."""
@@ -23,6 +25,16 @@ class Axis(NamedTuple):
     origin: Any = 0  # an int, a datetime64 or a timedelta64
     zone: datetime.tzinfo | None = None
     period: float = 0.0  # the shortest, if the column holds periods
+
+    @classmethod
+    def starting_at(cls, bound: Any) -> Axis:
+        """An axis for positions like `bound`. Times count in seconds."""
+        if isinstance(bound, datetime.timedelta | np.timedelta64):
+            return cls(np.timedelta64(0, "s"))
+        if not (isinstance(bound, str | datetime.date | np.datetime64) or period_ends(bound)):
+            return cls()
+        time, zone = instant((period_ends(bound) or [bound])[0])
+        return cls(np.datetime64(time).astype("M8[s]"), zone)
 
     @property
     def holds_times(self) -> bool:
@@ -60,6 +72,17 @@ class Axis(NamedTuple):
             raise ValueError("support has a missing bound. Use None for a side that is not known.")
         return offset
 
+    def converted(self, offsets: Floats, source: Axis, what: str) -> Floats:
+        """Offsets on another axis as offsets on this one."""
+        if type(source.origin) is not type(self.origin):
+            held, wanted = (_CONTENTS[type(axis.origin)] for axis in (source, self))
+            raise TypeError(f"x holds {wanted}, so {what} must too, but it holds {held}")
+        self.require_same_clock(source.zone, what)
+        if not self.holds_times:
+            return offsets + float(source.origin - self.origin)
+        scaled = offsets * self.length(tick(source.origin))
+        return np.asarray(scaled + self.length(source.origin - self.origin))
+
     def positions(self, offsets: Floats) -> Array:
         """Offsets in the caller's terms. Times come in UTC, to the microsecond or finer."""
         if not self.holds_times:
@@ -74,9 +97,11 @@ class Axis(NamedTuple):
         """One offset in the caller's terms, and in x's own unit if that can hold it."""
         if not self.holds_times:
             return self.origin + round(offset) if self.origin else offset
-        fine = self.positions(np.array(offset))[()]
-        coarse = fine.astype(self.origin.dtype)
-        return coarse if coarse == fine else fine
+        return self.in_own_unit(self.positions(np.array(offset)))[()]
+
+    def in_own_unit(self, times: Array) -> Array:
+        coarse = times.astype(self.origin.dtype)
+        return coarse if (coarse == times).all() else times
 
     def require_same_clock(self, zone: datetime.tzinfo | None, what: str) -> None:
         """Times with a zone are compared in UTC, where a time without one has no sure place."""

@@ -1,7 +1,5 @@
 """Lists, data frames and object arrays as NumPy arrays of numbers or times, losing nothing."""
 
-from __future__ import annotations
-
 import datetime
 import numbers
 from functools import lru_cache
@@ -17,7 +15,7 @@ Floats: TypeAlias = np.ndarray[Any, np.dtype[np.float64]]
 Array: TypeAlias = np.ndarray[Any, np.dtype[Any]]
 
 EXACT_INTEGERS = 2**53
-_FLOAT = np.dtype(np.float64)
+FLOAT = np.dtype(np.float64)
 _DUMMIES = "Turn labels into dummies, as pandas.get_dummies does."
 
 
@@ -35,7 +33,7 @@ def family(kind: type) -> str:
     """Such as "pandas.Series", for a subclass too. Asking a class what it lacks is slow."""
     for base in kind.__mro__:
         package = base.__module__.partition(".")[0]
-        if package in ("pandas", "polars", "xarray"):
+        if package in ("pandas", "polars", "pyarrow", "xarray"):
             return f"{package}.{base.__name__}"
     return ""
 
@@ -70,7 +68,7 @@ def ready_vector(values: Any) -> Floats | None:
             values = getattr(values, "_values", None)
         elif kind == "polars.Series":
             values = values.to_numpy()
-    ready = type(values) is np.ndarray and values.dtype is _FLOAT and values.ndim == 1
+    ready = type(values) is np.ndarray and values.dtype is FLOAT and values.ndim == 1
     if ready and 0 < len(values) <= native.ROW_LIMIT:
         flags = values.flags
         return values if flags.c_contiguous and flags.aligned else None
@@ -128,11 +126,13 @@ def _check_shape(shape: tuple[int, ...], name: str) -> None:
 
 def _part(values: Any, name: str) -> Part:
     """An array of numbers, times or objects, with its shape checked."""
+    if family(values.__class__) == "xarray.DataArray" and not isinstance(values.dtype, np.dtype):
+        values = values.to_index()  # which knows its time zone
     if family(values.__class__).startswith("pandas") and hasattr(values, "array"):
         values = values.to_numpy() if isinstance(values.dtype, np.dtype) else values.array
         if hasattr(values.dtype, "pyarrow_dtype"):
             values = values.__arrow_array__()
-    dtype = getattr(values, "dtype", getattr(values, "type", None))
+    dtype = getattr(values, "type" if "pyarrow" in family(values.__class__) else "dtype", None)
     if type(dtype).__name__.startswith(("Categorical", "Enum", "Dictionary")):
         raise TypeError(
             f"{name} holds categories. If they are quantities, convert them to float. {_DUMMIES}"
@@ -152,8 +152,8 @@ def _part(values: Any, name: str) -> Part:
 
     kind = array.dtype.kind
     if hasattr(type(values), "filled") and np.ma.isMaskedArray(values) and np.ma.is_masked(values):
-        blank = "NaT" if kind in "mM" else None
-        array = np.array(values.tolist(), object) if blank is None else values.filled(blank)
+        blank = np.array("NaT", array.dtype) if kind in "mM" else np.array(None)
+        array = np.where(values.mask, blank, array)
     may_round = kind == "f" and (listed or array.itemsize > 8)
     if kind in "UST" or (may_round and np.abs(np.asarray(values)).max() >= EXACT_INTEGERS):
         array = np.array(values, dtype=object)

@@ -1,12 +1,12 @@
 """Columns of numbers or times as float64."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np
 
 from .containers import EXACT_INTEGERS, Array, Floats, Part, as_float, parts, ready_vector
+
+_CLOCK_UNITS = ("h", "m", "s", "ms", "us", "ns")
 
 
 def floats(values: object, name: str) -> Floats:
@@ -53,18 +53,19 @@ def joined(columns: list[Floats]) -> Floats:
 
 
 def from_origin(part: Part, tolerance: float | None = None) -> tuple[Floats, list[Any]]:
-    """Times and very large integers counted from each column's least, and those origins."""
+    """Times and very large integers counted from an origin for each column, and those origins."""
     array = part.values
     table = array.reshape(len(array), -1)
     times = array.dtype.kind in "mM"
     if times:
         lowest, missing = np.fmin.reduce(table), np.isnat(table)
-        table = np.where(missing, lowest, table).astype(np.int64)
+        if array.dtype.kind == "M" and np.datetime_data(array.dtype)[0] in _CLOCK_UNITS:
+            lowest = lowest.astype("M8[D]").astype(array.dtype)  # keeps round times exact as floats
+        offsets = np.where(missing, lowest, table).astype(np.int64) - lowest.astype(np.int64)
     elif array.dtype.kind in "iuO" and max(-int(array.min()), int(array.max())) > EXACT_INTEGERS:
-        lowest = table.min(axis=0).tolist()
+        lowest, offsets = table.min(axis=0).tolist(), table - table.min(axis=0)
     else:
         return as_float(array, part.name), [0] * table.shape[1]
-    offsets = table - table.min(axis=0)
     if offsets.dtype != object:
         offsets = offsets.astype(np.uint64)  # undoes any wrap-around
     values = as_float(offsets, part.name)

@@ -1,7 +1,14 @@
 """One table, as text for a terminal and as HTML for a notebook."""
 
 from collections.abc import Sequence
-from math import floor, isfinite, log10
+from math import floor, inf, isfinite, log10
+from typing import Any
+
+import numpy as np
+
+from .._input import Array
+
+_FEW = 6
 
 
 class Summary(str):
@@ -48,3 +55,37 @@ def rounded(numbers: Sequence[float], error: float) -> list[str]:
         return [f"{number:.{max(0, -place)}f}" for number in [*numbers, error]]
     digits = floor(log10(largest)) - place
     return [f"{number:.{digits}e}" for number in numbers] + [f"{error:.1e}"]
+
+
+def shown_rows(count: int) -> Array:
+    """The rows of a table that are shown: all, or the first and the last few."""
+    return np.arange(count) if count <= 4 * _FEW else np.r_[:_FEW, count - _FEW : count]
+
+
+def elided(cells: list[list[str]], count: int) -> list[list[str]]:
+    """A header and the `shown_rows` of `count`, with a mark where the others would be."""
+    dots = [["..."] * len(cells[0])] * (len(cells) <= count)
+    return cells[: 1 + _FEW] + dots + cells[1 + _FEW :]
+
+
+def omission(count: int) -> str:
+    return f"Left out as missing: {count:,} row{'s' * (count > 1)}" * (count > 0)
+
+
+def plain_labels(labels: Any) -> list[Any]:
+    """Python's own numbers and text, but times as they are: `tolist` turns some into integers."""
+    return list(labels if labels.dtype.kind in "mM" else labels.tolist())
+
+
+def label_texts(labels: Any) -> list[str]:
+    if isinstance(labels, np.ndarray) and labels.dtype.kind == "M":
+        return [text.replace("T", " ") for text in np.datetime_as_string(labels, unit="auto")]
+    return list(map(str, labels.tolist()))
+
+
+def extent(low: Any, high: Any) -> str:
+    """An interval, with enough digits to tell its ends apart."""
+    if isinstance(low, float) and low < high < inf:
+        digits = 5 + floor(log10(max(abs(low), abs(high)) / (high - low) + 1))
+        return f"[{low:.{digits}g}, {high:.{digits}g}]"
+    return "[{}, {}]".format(*label_texts(np.array([low, high])))

@@ -1,0 +1,103 @@
+"""A support given as (lower, upper), or left to be worked out."""
+
+import reprlib
+from typing import Any
+
+import numpy as np
+
+from .._input import Floats
+from .._input.containers import column_names, is_frame
+from .answer import Answer, integrate_boxes
+from .sample import Request, Sample
+from .steps import integrate_steps
+from .support import Support
+
+
+class Box(Support):
+    """An infinite bound is worked out from each group's rows."""
+
+    def __init__(self, lower: Floats, upper: Floats) -> None:
+        self.lower, self.upper = lower, upper
+
+    def integrate(self, sample: Sample, detail: int) -> Answer:
+        count = sample.group_count
+        if sample.stepwise:
+            each = np.arange(count)
+            return integrate_steps(sample, *self.extents(sample), each, each, detail)
+        lower, upper = (bounds[None].repeat(count, axis=0) for bounds in (self.lower, self.upper))
+        return integrate_boxes(sample, lower, upper, np.arange(count + 1), detail)
+
+    def extents(self, sample: Sample) -> tuple[Floats, Floats]:
+        """For scalar x, each group's bounds, with its first or last row for an infinite one."""
+        first, last = sample.extents()
+        for ends, bound in (first, self.lower), (last, self.upper):
+            ends[:] = np.where(np.isfinite(bound), bound, ends)
+        return first, last
+
+
+def read_bounds(support: Any, request: Request) -> tuple[Floats, Floats]:
+    """The two sides on the axes of x, in whatever order they lie."""
+    paired = np.iterable(support) and not isinstance(support, str | bytes | set)
+    sides = list(support) if paired else [None, None] * (support is None)
+    if len(sides) != 2 or hasattr(type(sides[0]), "__geo_interface__"):
+        raise (ValueError if paired else TypeError)(
+            "support must be the pair (lower, upper), each with one bound or one for each column "
+            "of x; or a polygon, a knnidw.Region or a knnidw.Population; or several of those in a "
+            f"dict. It is {reprlib.repr(support)}."
+        )
+    return _side(sides[0], request, upper=False), _side(sides[1], request, upper=True)
+
+
+def read_box(support: Any, sample: Sample) -> Box:
+    lower, upper = read_bounds(support, sample.request)
+    if len(lower) == 2:
+        refuse_bounds_by_column(sample.x, lower, upper)
+    if not (lower < upper).all():
+        raise ValueError(
+            "support must be (lower, upper) with lower below upper in each column, "
+            f"but it is {support!r}. A box is ([low_0, low_1, ...], [high_0, high_1, ...])."
+        )
+    return Box(lower, upper)
+
+
+def refuse_bounds_by_column(x: Floats, lower: Floats, upper: Floats) -> None:
+    """In the plane, a (low, high) for each column can pass for (lower, upper). The data tell."""
+    if lower[1] == upper[0] or not np.isfinite([lower, upper]).all():
+        return
+    for column, (low, high) in zip(x.T, (lower, upper), strict=True):
+        margin = 0.1 * high - 0.1 * low
+        least, most = np.fmin.reduce(column), np.fmax.reduce(column)
+        if not (low <= least <= low + margin and high - margin <= most <= high):
+            return
+    lows, highs = np.transpose([lower, upper]).tolist()
+    raise ValueError(
+        "support seems to hold a (low, high) for each column, as x fills that box. It must be "
+        f"(lower, upper), each with a bound for each column: ({lows}, {highs}). "
+        "If you did mean the smaller box, pass only the rows inside it."
+    )
+
+
+def as_list(bounds: Any) -> list[Any]:
+    """One bound, or one for each column."""
+    return [bounds] if isinstance(bounds, str) or not np.iterable(bounds) else list(bounds)
+
+
+def _side(bounds: Any, request: Request, upper: bool) -> Floats:
+    axes, names = request.axes, request.x_names or []
+    if is_frame(bounds) and len(bounds) == 1:  # as polars gives for frame.min()
+        bounds = {label: next(iter(bounds[label])) for label in column_names(bounds) or []}
+    if hasattr(bounds, "keys"):
+        labels = list(bounds.keys())
+        if len(names) == len(labels) == len(set(labels)) and set(names) == set(labels):
+            bounds = [bounds[name] for name in names]
+        elif isinstance(bounds, dict):
+            raise ValueError(f"support has bounds for {labels}, but the columns of x are {names}")
+    items = as_list(bounds)
+    if len(items) == 1 and items[0] is bounds:
+        items *= len(axes)
+    if len(items) != len(axes):
+        raise ValueError(
+            f"support has {len(items)} bounds on one side, but x has {len(axes)} columns. "
+            "Pass support=(lower, upper), each a number or one number for each column."
+        )
+    return np.array([axis.offset(at, upper=upper) for at, axis in zip(items, axes, strict=True)])

@@ -1,0 +1,107 @@
+"""Longitude and latitude in degrees: distances on the sphere, and areas in square kilometres."""
+
+import re
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from .._input import Floats, Places
+from .answer import BOUNDS, Answer, Nodes, integrate_boxes, integrate_nodes
+from .sample import Sample
+from .support import Support
+
+RADIUS = 6371.0072  # in kilometres, of the sphere with the Earth's area
+_LONGITUDE = r"(?i)(.*[\W_])?(lon|long|lng)s?([\W_].*)?|.*longitude.*"
+_LATITUDE = r"(?i)(.*[\W_])?lats?([\W_].*)?|.*latitude.*"
+
+
+def is_lonlat(lonlat: bool | None, places: Places, crs: Any) -> bool:
+    """What the caller, the CRS or the columns' labels say, checked against x."""
+    if lonlat not in (None, True, False):
+        raise TypeError(f"lonlat must be True, False or None, not {lonlat!r}")
+    if lonlat is None and crs is not None:
+        lonlat = crs.is_geographic
+    east, north = (
+        [at for at, name in enumerate(places.names or []) if re.fullmatch(pattern, str(name))]
+        for pattern in (_LONGITUDE, _LATITUDE)
+    )
+    if lonlat is None and east and north:
+        raise ValueError(
+            "x has columns labelled as longitude and latitude. Pass lonlat=True for distances and "
+            "areas on the globe, with longitude first, or lonlat=False to take degrees as they are."
+        )
+    if not lonlat:
+        return False
+    if crs is not None and not crs.is_geographic:
+        raise ValueError(f"lonlat is True, but the CRS {crs.name} is not in degrees: leave it out")
+    if [axis.origin for axis in places.axes] != [0, 0] or (east, north) == ([1], [0]):
+        raise ValueError(
+            "with lonlat=True, x must be two columns of degrees, longitude and then latitude, but "
+            f"it has {places.names or len(places.axes)}. Select those two, in that order."
+        )
+    require_degrees(places.points, "x")
+    return True
+
+
+def require_degrees(points: Floats, name: str) -> None:
+    beyond = np.flatnonzero((np.abs(points[:, 0]) > 720) | (np.abs(points[:, 1]) > 90 + 1e-9))
+    if len(beyond):
+        raise ValueError(
+            f"{name} must hold longitudes and then latitudes from -90 to 90, in degrees, but row "
+            f"{beyond[0]} is {points[beyond[0]].tolist()}. Check the order and the units."
+        )
+
+
+def unit_vectors(points: Floats) -> Floats:
+    east, north = np.radians(points.T)
+    radius = np.cos(north)
+    return np.column_stack([radius * np.cos(east), radius * np.sin(east), np.sin(north)])
+
+
+def east_of(west: float, points: Floats) -> Floats:
+    """The same places, with longitudes in the 360 degrees from `west`."""
+    return np.asarray(points - np.floor((points[:, :1] - west) / 360) * [360, 0])
+
+
+def ring_area(ring: Floats) -> float:
+    """On the unit sphere, inside edges that are straight in degrees, by Green's theorem."""
+    east, north = np.radians(ring.T)
+    mean_sine = np.sin((north[1:] + north[:-1]) / 2) * np.sinc(np.diff(north) / (2 * np.pi))
+    return abs(float(np.diff(east) @ mean_sine))
+
+
+def on_sphere(nodes: Nodes) -> Nodes:
+    """Nodes in degrees and square degrees as nodes of the unit sphere."""
+    shrinking = np.radians(1) ** 2 * np.cos(np.radians(nodes.points[:, 1]))
+    return Nodes(unit_vectors(nodes.points), nodes.volumes * shrinking, nodes.rows)
+
+
+def integrate_sphere(sample: Sample, parts: list[Nodes], detail: int) -> Answer:
+    answer = integrate_nodes(sample, unit_vectors(sample.x), parts, 2, detail)
+    return answer.enlarged(RADIUS**2, sample)
+
+
+class Unbounded(Support):
+    """A support on the globe that is worked out, on an equal-area map centred on the rows."""
+
+    def integrate(self, sample: Sample, detail: int) -> Answer:
+        vectors, group, count = unit_vectors(sample.x), sample.row_groups, sample.group_count
+        x, y, z = (np.bincount(group, column, count) for column in vectors.T)
+        east, north = np.degrees([np.arctan2(y, x), np.arctan2(z, np.hypot(x, y))])
+        # Lambert's azimuthal projection, from the components along the centre's own three axes.
+        up, right, ahead = (
+            np.einsum("ij,ij->i", vectors, unit_vectors(np.column_stack(towards))[group])
+            for towards in [(east, north), (east + 90, 0 * north), (east, north + 90)]
+        )
+        flat = np.sqrt(2 * np.maximum(1 - up, 0)) * np.exp(1j * np.arctan2(ahead, right))
+        near = up > 0  # where the first form would lose digits
+        flat[near] = (right + 1j * ahead)[near] * np.sqrt(2 / (1 + up[near]))
+        unknown = np.full((count, 2), np.inf)
+        mapped = replace(sample, x=np.column_stack([flat.real, flat.imag]))
+        answer = integrate_boxes(mapped, -unknown, unknown, np.arange(count + 1), detail)
+        places, bounds = east_of(east[group, None] - 180, sample.x), answer.supports[:, BOUNDS:]
+        bounds[:] = np.nan
+        np.fmin.at(bounds[:, :2], group, places)
+        np.fmax.at(bounds[:, 2:], group, places)
+        return answer.enlarged(RADIUS**2, sample)

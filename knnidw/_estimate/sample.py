@@ -1,0 +1,143 @@
+"""The rows as the core reads them, gathered by group, and what is asked of them."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from .. import _input
+from .._input import Array, Axis, Floats, Places
+from .._input.containers import parts
+from .._input.labels import Level, read_groups
+from .._input.reals import as_table
+from .._report.progress import Progress
+
+_OMIT = ", or pass nan_policy='omit'"
+
+
+@dataclass(frozen=True)
+class Request:
+    """What holds for every result of one call."""
+
+    averaging: bool
+    axes: list[Axis]
+    x_names: list[Any] | None = None
+    k: int = 0  # automatic
+    workers: int = 1
+    hold: bool = False
+    lonlat: bool = False
+    unit: float = 1.0  # of x's own length, area or volume, in the caller's unit of time
+    propagate: bool = False
+    progress: Progress = field(default_factory=Progress)
+
+
+@dataclass(slots=True)
+class Sample:
+    """A copy of the rows, which nothing changes. NaN marks what `nan_policy` let through."""
+
+    request: Request
+    y: Floats  # (n, p)
+    x: Floats  # (n, d)
+    single: bool = True  # whether y is a vector, so that results are floats
+    names: list[Any] | None = None  # of y's columns
+    boolean: Array | None = None  # which of them hold booleans
+    radii: Floats | None = None  # of periods, about x
+    starts: Array | None = None  # of each group and then the end, if there are groups
+
+    @property
+    def row_starts(self) -> Array:
+        return np.array([0, len(self.y)], np.intp) if self.starts is None else self.starts
+
+    @property
+    def group_count(self) -> int:
+        return len(self.row_starts) - 1
+
+    @property
+    def row_groups(self) -> Array:
+        return np.repeat(np.arange(self.group_count), np.diff(self.row_starts))
+
+    @property
+    def stepwise(self) -> bool:
+        return self.request.hold or self.radii is not None
+
+    def group(self, group: int) -> Sample:
+        return self._rows(slice(*self.row_starts[group : group + 2]), None)
+
+    def column(self, column: int) -> Sample:
+        at = slice(column, column + 1)
+        names, boolean = (each if each is None else each[at] for each in (self.names, self.boolean))
+        y = self.y[:, at].copy()
+        return replace(self, y=y, single=True, names=names, boolean=boolean)  # type: ignore[arg-type]
+
+    def missing(self) -> Array:
+        """Which rows lack x or any column of y."""
+        missing = np.zeros(len(self.y), bool)
+        for table in self.x, self.y:
+            missing[np.flatnonzero(np.isnan(table)) // table.shape[1]] = True
+        return missing
+
+    def without(self, dropped: Array) -> Sample:
+        if not dropped.any():
+            return self
+        kept = np.flatnonzero(~dropped)
+        return self._rows(kept, None if self.starts is None else kept.searchsorted(self.starts))
+
+    def columns_differ(self) -> bool:
+        """Whether the columns of y are missing in different rows."""
+        if self.y.shape[1] == 1:
+            return False
+        missing = np.isnan(self.y)
+        return bool(((missing != missing[:, :1]) & ~np.isnan(self.x).any(1, keepdims=True)).any())
+
+    def extents(self) -> tuple[Floats, Floats]:
+        """Where each group's scalar x starts and ends, or NaN for a group without rows."""
+        x, starts = self.x[:, 0], self.row_starts[:-1]
+        radii = 0 if self.radii is None else self.radii
+        first, last = (
+            extreme.reduceat(np.append(ends, np.nan), starts)
+            for extreme, ends in [(np.fmin, x - radii), (np.fmax, x + radii)]
+        )
+        empty = np.diff(self.row_starts) == 0
+        return np.where(empty, np.nan, first), np.where(empty, np.nan, last)
+
+    def _rows(self, rows: slice | Array, starts: Array | None) -> Sample:
+        radii = None if self.radii is None else self.radii[rows]
+        return replace(self, y=self.y[rows], x=self.x[rows], radii=radii, starts=starts)
+
+
+def read_sample(
+    request: Request, y: Any, x: Any, places: Places, by: Any, nan_policy: str
+) -> tuple[Sample, list[Level], int]:
+    """The sample, its groups' labels, and the number of rows left out for want of a label."""
+    columns = parts(y, "y")
+    values = as_table(columns)
+    groups, levels = (None, []) if by is None else read_groups(by)
+    _input.require_same_rows(y=y, x=x, by=by)
+    for name, table in ("x", places.points), ("y", values):
+        table = table if nan_policy == "raise" else np.where(np.isinf(table), table, 0.0)
+        _input.require_finite(table, name, _OMIT)
+    if groups is not None and groups.min() < 0 and (nan_policy != "omit" or groups.max() < 0):
+        _input.require_finite(
+            np.where(groups < 0, np.nan, 0.0), "by", _OMIT * (nan_policy != "omit")
+        )
+
+    boolean = np.repeat(
+        [part.values.dtype == bool for part in columns], [part.values[0].size for part in columns]
+    )
+    starts, order, unlabelled = None, None, 0
+    if groups is not None:
+        starts = np.cumsum(np.bincount(groups + 1))
+        unlabelled = int(starts[0])
+        narrow = (groups + 1).astype(np.min_scalar_type(len(starts)))  # for a radix sort
+        order, starts = np.argsort(narrow, kind="stable")[unlabelled:], starts - unlabelled
+
+    def copied(table: Floats) -> Floats:
+        return table.copy() if order is None else table.take(order, axis=0)
+
+    y_rows, x_rows = copied(values.reshape(len(values), -1)), copied(places.points)
+    radii = None if places.radii is None else copied(places.radii)
+    names = _input.column_names(y)
+    sample = Sample(request, y_rows, x_rows, values.ndim == 1, names, boolean, radii, starts)
+    return sample, levels, unlabelled

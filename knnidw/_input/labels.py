@@ -1,0 +1,108 @@
+"""Labels: those that put rows in groups, and those by which a labelled y implies x."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .._extras import import_extra
+from .containers import Array, column_names, family, is_frame
+
+
+class Level(NamedTuple):
+    """One level of an index. The labels are a NumPy array or a pandas Index."""
+
+    name: Any
+    labels: Any
+
+    def take(self, positions: Array) -> "Level":
+        return Level(self.name, self.labels[positions])
+
+
+def read_groups(by: Any) -> tuple[Array, list[Level]]:
+    """Each row's group, or -1 if its label is missing, and the groups' labels in order.
+
+    Each column of a data frame is one level of the labels.
+    """
+    names = column_names(by) or ["group"]
+    keys = [_factorized(by[name]) for name in names] if is_frame(by) else [_factorized(by)]
+    if len(keys) == 1:
+        return keys[0][0], [Level(names[0], keys[0][1])]
+    labelled = np.min([codes for codes, _ in keys], axis=0) >= 0
+    shape = [len(labels) for _, labels in keys]
+    combined = np.ravel_multi_index([codes[labelled] for codes, _ in keys], shape)
+    groups = np.full(len(labelled), -1)
+    present, groups[labelled] = np.unique(combined, return_inverse=True)
+    places = zip(names, keys, np.unravel_index(present, shape), strict=True)
+    return groups, [Level(name, labels[at]) for name, (_, labels), at in places]
+
+
+def _factorized(labels: Any) -> tuple[Array, Any]:
+    if family(labels.__class__).startswith("pandas"):  # which keeps the order of categories
+        codes, distinct = import_extra("pandas", "by").Index(labels).factorize(sort=True)
+        return codes, distinct
+    array = np.asarray(labels)
+    if isinstance(labels, list | tuple) and array.dtype.kind == "U":
+        array = np.array(labels, dtype=object)  # as text, NaN would pass for a label
+    if array.ndim != 1:
+        raise ValueError(
+            f"by must hold one label for each row, but its shape is {array.shape}. "
+            "Pass the column itself, or a data frame for several keys."
+        )
+    try:
+        # Rows mostly come group by group, so only the first of each run is sorted.
+        heads = np.flatnonzero(np.r_[True, array[1:] != array[:-1]][: len(array)])
+        first = array[heads]
+        known = (first == first) & (np.not_equal(first, None) if first.dtype == object else True)  # type: ignore[call-overload]
+        codes = np.full(len(heads), -1)
+        distinct, codes[known] = np.unique(first[known], return_inverse=True)
+    except TypeError as error:
+        raise TypeError(f"by must hold labels of one kind, which can be sorted: {error}") from None
+    codes = np.repeat(codes, np.diff(heads, append=len(array)))
+    return np.where(np.ma.getmask(labels), -1, codes), distinct
+
+
+def implied(y: Any, x: Any, by: Any) -> tuple[Any, Any, Any]:
+    """The three arguments, with x taken from y's index, or x and by from y's coordinates."""
+    kind = family(y.__class__)
+    if kind.startswith("xarray"):
+        if x is None and len(y.sizes) == len(y.indexes) == 1:
+            (x,) = y.indexes
+        y = y.to_dataarray() if kind == "xarray.Dataset" else y
+        names = [x] if isinstance(x, str) else x
+        if isinstance(names, list | tuple) and names and isinstance(names[0], str):
+            return _flattened(y, list(names), by)
+        if family(x.__class__) == "xarray.DataArray" and x.dims[0] in y.dims:
+            y = y.transpose(x.dims[0], ...)
+    elif x is None and kind in ("pandas.Series", "pandas.DataFrame"):
+        x = y.index.to_frame() if y.index.nlevels > 1 else y.index
+    if x is None:
+        raise TypeError(
+            "x is missing. It may be left out only if y is a pandas object, or an xarray object "
+            "with one dimension and its coordinate. With more, name the coordinates, as x='time'."
+        )
+    return y, x, by
+
+
+def _flattened(y: Any, names: list[str], by: Any) -> tuple[Any, Any, Any]:
+    """Data frames with a row for each place that the coordinates span, and the rest as columns."""
+    pandas = import_extra("pandas", "xarray input")
+    keys = [*names, by] if isinstance(by, str) else names
+    if unknown := [key for key in keys if key not in y.coords]:
+        raise ValueError(f"y has no coordinate {unknown[0]!r}; it has {list(y.coords)}")
+    along = {dim: y.sizes[dim] for dim in y.dims if any(dim in y[key].dims for key in keys)}
+    across = [y.get_index(dim) for dim in y.dims if dim not in along]
+    index = y.get_index(*along) if len(along) == 1 else None
+
+    def column(key: str) -> Any:
+        flat = (
+            y[key].variable.set_dims(along).values.ravel() if index is None else y[key].to_index()
+        )
+        return pandas.Series(flat, index, name=key)
+
+    x = pandas.concat(map(column, names), axis=1)
+    values = y.transpose(*along, ...).values.reshape(len(x), -1)
+    by = column(by) if isinstance(by, str) else by
+    if not across:
+        return pandas.Series(values.ravel(), x.index, name=y.name), x, by
+    columns = pandas.MultiIndex.from_product(across) if across[1:] else across[0]
+    return pandas.DataFrame(values, x.index, columns), x, by

@@ -1,0 +1,48 @@
+"""What the package asks of its surroundings, and what it tells a type checker."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import knnidw
+
+WITHOUT_EXTRAS = """
+import sys
+import numpy as np
+import knnidw
+
+x = np.arange("2024-01-01", "2024-01-09", dtype="M8[h]")
+results = knnidw.average(np.arange(192), x, by=np.arange(192) % 2, every=np.timedelta64(2, "D"))
+str(results), results[1, "2024-01-03"].weights
+loaded = {name.partition(".")[0] for name in sys.modules}
+print(len(results), *loaded & {"pandas", "shapely", "matplotlib", "formulaic", "scipy", "xarray"})
+"""
+
+TYPED = """
+from typing import assert_type
+from knnidw import Estimate, Estimates, Population, average, estimate
+
+y = [1.0, 2.0]
+assert_type(estimate(y, y, support=(0, None), unit="h", k=1), Estimate)
+assert_type(average(y, y, support=Population(y)), Estimate)
+assert_type(average(y, y, by=["a", "b"]), Estimates)
+assert_type(estimate(y, y, every="1h", nan_policy="omit"), Estimates)
+assert_type(average(y, y, support={"a": (0, 1)}), Estimates)
+assert_type(average(y, y, nan_policy="omit"), Estimate | Estimates)
+estimate(y, y, support="banana")  # type: ignore[call-overload]
+average(y, y, unit="h")  # type: ignore[call-overload]
+"""
+
+
+def test_no_extra_is_loaded_unless_it_is_needed():
+    assert subprocess.check_output([sys.executable, "-c", WITHOUT_EXTRAS]).split() == [b"8"]
+
+
+def test_a_type_checker_knows_the_results_and_refuses_nonsense(monkeypatch):
+    api = pytest.importorskip("mypy.api")
+    monkeypatch.chdir(Path(knnidw.__file__).parents[1])
+    options = ["--warn-unused-ignores", "--follow-imports=silent", "--config-file="]
+    report, _, status = api.run([*options, "-c", TYPED])
+    assert status == 0, report

@@ -1,0 +1,112 @@
+"""`hold` and periods give exact sums, and only what no period covers is estimated."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from knnidw import IdentificationError, Population, Region, average, estimate
+
+MONTHS = pd.period_range("2023-01", periods=12, freq="M")
+DAYS = MONTHS.days_in_month.to_numpy()
+Y = 10.0 * np.arange(12)
+
+
+def test_held_values_match_a_reading_of_every_tick():
+    rng = np.random.default_rng(0)
+    by, x, y = np.repeat([0, 1, 2], 30), rng.integers(0, 100, 90), rng.random((90, 2))
+    x[::30] = 0
+    results = estimate(y, x, by=by, every=7, support=(3, 120), hold=True)
+    for (group, start), result in results.items():
+        rows = np.flatnonzero(by == group)
+        ticks = range(max(start, 3), min(start + 7, 120))
+        held = [max(rows[x[rows] <= tick], key=lambda row: (x[row], row)) for tick in ticks]
+        np.testing.assert_allclose(result.value, y[held].sum(axis=0))
+        np.testing.assert_allclose(result.weights, np.bincount(held, minlength=90)[rows])
+        assert not result.covariance.any()
+    assert len(results) == 3 * 18
+    assert not results.standard_error.any()
+
+
+def test_a_log_without_a_support_runs_from_its_first_row_to_its_last():
+    result = estimate([2, 0, 5], [1, 4, 6], hold=True)
+    assert (result.value, result.support) == (6, (1, 6))
+
+
+def test_a_held_zero_is_certain():
+    assert average([0, 0, 1], [0, 1, 5], support=(0, 4), hold=True).confidence_interval() == (0, 0)
+
+
+def test_time_before_the_first_row_is_refused():
+    with pytest.raises(IdentificationError, match="before the first row"):
+        estimate([2, 0], [1, 4], support=(0, 6), hold=True)
+    results = estimate([2, 1], [1, 4], every=3, hold=True)
+    np.testing.assert_array_equal(results.value, [np.nan, 4])
+    assert "before the first row" in results.note[0]
+
+
+def test_one_row_is_enough_to_hold():
+    assert estimate([3], [0], support=(1, 5), hold=True).value == 12
+
+
+def test_a_log_within_a_region():
+    odd = Region(lambda x: x % 2 >= 1, 0, 6)
+    assert estimate([1, 10], [0, 3.5], support=odd, hold=True).value == pytest.approx(16.5)
+
+
+@pytest.mark.parametrize(("x", "support"), [(np.eye(2), None), ([0, 1], Population([0.5]))])
+def test_holding_needs_a_stretch_of_scalar_x(x, support):
+    with pytest.raises(ValueError, match="hold"):
+        average([1, 2], x, support=support, hold=True)
+
+
+@pytest.mark.parametrize(
+    "x",
+    [
+        MONTHS,
+        pd.Series(MONTHS),
+        list(MONTHS),
+        pd.DataFrame({"m": MONTHS}),
+        np.arange("2023-01", "2024-01", dtype="M8[M]"),
+    ],
+)
+def test_each_value_stands_for_its_whole_period(x):
+    result = estimate(Y, x, unit="D")
+    assert (result.value, result.standard_error) == (pytest.approx(Y @ DAYS), 0)
+    np.testing.assert_allclose(result.weights, DAYS)
+    assert result.support == (np.datetime64("2023-01-01"), np.datetime64("2024-01-01"))
+
+
+@pytest.mark.parametrize(
+    "support",
+    [
+        (pd.Period("2023-02"), pd.Period("2023Q1")),
+        (np.datetime64("2023-02"), np.datetime64("2023-03")),
+        ("2023-02", "2023-03"),
+        ("2023-02-01", "2023-04-01"),
+    ],
+)
+def test_a_period_as_a_bound_is_included_whole(support):
+    assert estimate(Y, MONTHS, support=support, unit="D").value == pytest.approx(10 * 28 + 20 * 31)
+
+
+def test_periods_in_windows():
+    results = estimate(Y, MONTHS, every="QS", unit="D")
+    np.testing.assert_allclose(results.value, (Y * DAYS).reshape(4, 3).sum(axis=1))
+
+
+def test_rows_of_one_period_share_it():
+    result = average([1, 3, 10], pd.PeriodIndex(["2023-07", "2023-07", "2023-08"], freq="M"))
+    assert (result.value, result.standard_error) == pytest.approx((6, 0.5))
+
+
+def test_missing_periods_are_estimated_with_their_own_noise():
+    days, covered = pd.period_range("2023-01-01", periods=120, freq="D"), []
+    for rng in map(np.random.default_rng, range(100)):
+        y, kept = rng.standard_normal(120), rng.random(120) < 0.9
+        result = average(y[kept], days[kept], support=(days[0], days[-1]))
+        low, high = result.confidence_interval()
+        covered.append(low < y.mean() < high)
+    assert np.mean(covered) >= 0.9
+    assert result.standard_error < 0.06
+    assert result.weights @ y[kept] == pytest.approx(result.value)
+    assert result.weights.sum() == pytest.approx(1)
