@@ -5,8 +5,10 @@ sample       the rows, gathered by group, and what is asked of them
 answer       one call of the core, and what it returns
 support      what every kind of support does. The kinds are `box`, `windows`, `region`, `polygon`
              and `population`; `globe` puts them on the sphere, and `stated` tells them apart
+blocks       fits nodes to the edge of a shape
 steps        exact sums for a y that is held, or constant over periods
 figures      what all results share; `result` is one of them, and `results` many
+drawing      what their plots show; `student` gives their intervals
 """
 
 from .calls import average, estimate

@@ -86,17 +86,6 @@ class Nodes(NamedTuple):
     rows: Array  # those that lie in it
 
 
-def fitted(points: Floats, volumes: Floats, size: float, centroid: Any) -> tuple[Floats, Floats]:
-    """The nodes that fell in a shape, scaled and shifted to have its size and its centroid.
-
-    Their cells straddle its edge, which would otherwise bias the integral of a sloping y.
-    """
-    if len(points) == 0:
-        return np.array([centroid]), np.array([size])
-    shares = volumes / volumes.sum()
-    return points + (centroid - np.einsum("i,ij", shares, points)), shares * size
-
-
 def integrate_nodes(
     sample: Sample, x: Floats, parts: list[Nodes], dimension: int, detail: int
 ) -> Answer:

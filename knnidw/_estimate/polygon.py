@@ -9,7 +9,8 @@ from .._dispatch import native
 from .._extras import import_extra
 from .._input import Floats
 from .._input.geometry import polygon
-from .answer import Answer, Nodes, fitted, integrate_nodes
+from .answer import Answer, Nodes, integrate_nodes
+from .blocks import blocks_a_side, fitted
 from .globe import east_of, integrate_sphere, on_sphere, ring_area
 from .sample import Sample
 from .support import Support
@@ -49,12 +50,17 @@ class Polygon:
         shapely.prepare(shape)
         rows = np.flatnonzero(shapely.intersects_xy(shape, *x.T))
         x, found = x[rows], []
-        for piece, (lower, upper) in _pieces(shape, MOST_HALVINGS):
+        for piece, box in _pieces(shape, MOST_HALVINGS):
+            lower, upper = box
             near = x if piece is shape else x[((x >= lower) & (x <= upper)).all(axis=1)]
             filled = min(piece.area / np.prod(upper - lower), 1.0)
             points, volumes = native.lay_nodes(near, lower, upper, filled)
             kept = shapely.intersects_xy(shape, *points.T)
-            found.append(fitted(points[kept], volumes[kept], piece.area, piece.centroid.coords[0]))
+            east, north = np.linspace(lower, upper, blocks_a_side(2) + 1).T
+            blocks = shapely.box(east[:-1], north[:-1, None], east[1:], north[1:, None]).ravel()
+            cut = shapely.intersection(piece, blocks)  # clip_by_rect errs where a corner touches
+            sizes, centroids = shapely.area(cut), shapely.bounds(shapely.centroid(cut))[:, :2]
+            found.append(fitted(points[kept], volumes[kept], box, sizes, centroids))
         points, volumes = map(np.concatenate, zip(*found, strict=True))
         return Nodes(points, volumes, rows)
 

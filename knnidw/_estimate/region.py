@@ -9,7 +9,8 @@ from numpy.typing import ArrayLike
 
 from .._dispatch import native
 from .._input import Array, Axis, Floats
-from .answer import SUPPORT, VALUE, Answer, Nodes, fitted, integrate_nodes
+from .answer import SUPPORT, VALUE, Answer, Nodes, integrate_nodes
+from .blocks import fitted, moments
 from .box import as_list
 from .globe import east_of, integrate_sphere, on_sphere, require_degrees
 from .sample import Sample
@@ -75,32 +76,32 @@ class Region:
         """The length, area or volume, measured with quasi-random points. Times count in seconds."""
         if len(self._axes) == 1:
             return float(np.diff(self._intervals).sum())
-        (least, most, _), share, _ = self._measure
-        return float(np.prod(most - least)) * share
+        (least, most), shares, *_ = self._measure
+        return float(np.prod(most - least) * shares.sum())
 
     @cached_property
-    def _measure(self) -> tuple[Floats, float, float]:
-        """The corners of its least box and its centroid; its share of that box, and the doubt."""
+    def _measure(self) -> tuple[Floats, Floats, Floats, float]:
+        """Its least box, each block's share of that and centroid, and the size's relative error."""
         lower, upper = self._box
         d, ratio = len(lower), 2.0
         for _ in range(60):  # the golden ratio's analogue, whose powers spread points evenly
             ratio = (1 + ratio) ** (1 / (d + 1))
-        hits, least, most, total = [], upper, lower, np.zeros(d)
+        hits, least, most, sums = [], upper, lower, np.zeros((1, d + 1))
         for batch in np.arange(BATCHES * BATCH).reshape(BATCHES, BATCH):
             shares = 0.5 + np.outer(ratio ** -np.arange(1.0, d + 1), batch).T
             points = lower + (shares - np.floor(shares)) * (upper - lower)
             found = np.asfortranarray(points[self._ask(points)])
             hits.append(len(found))
-            total += found.sum(axis=0)
+            sums = sums + moments(found, None, self._box)[1]
             least = np.minimum(least, found.min(axis=0, initial=np.inf))
             most = np.maximum(most, found.max(axis=0, initial=-np.inf))
         if sum(hits) < FEWEST_HITS:
             raise ValueError(_TOO_SMALL)
         margin = 2 * (BATCHES * BATCH) ** (-1 / d) * (upper - lower)
         least, most = np.maximum(least - margin, lower), np.minimum(most + margin, upper)
-        share = np.mean(hits) / BATCH / np.prod((most - least) / (upper - lower))
-        error = np.std(hits) / np.mean(hits) / np.sqrt(BATCHES)
-        return np.array([least, most, total / sum(hits)]), float(share), float(error)
+        shares = sums[:, 0] / (BATCHES * BATCH) / np.prod((most - least) / (upper - lower))
+        error = float(np.std(hits) / np.mean(hits) / np.sqrt(BATCHES))
+        return np.array([least, most]), shares, sums[:, 1:] / np.maximum(sums[:, :1], 1), error
 
     @cached_property
     def _intervals(self) -> Floats:
@@ -169,13 +170,14 @@ class RegionSupport(Support):
     def integrate_group(self, sample: Sample, detail: int) -> Answer:
         if len(self.axes) == 1:
             return self._integrate_line(sample, detail)
-        marks, share, error = self.region._measure
-        lower, upper, centroid = self._on_x(marks)
+        corners, shares, centroids, error = self.region._measure
+        (lower, upper), filled = self._on_x(corners), min(shares.sum(), 1.0)
         x = east_of(lower[0], sample.x) if sample.request.lonlat else sample.x
         rows, sides = self.region._rows(self._from_x(x)), upper - lower
-        points, volumes = native.lay_nodes(x[rows].clip(lower, upper), lower, upper, min(share, 1))
+        points, volumes = native.lay_nodes(x[rows].clip(lower, upper), lower, upper, filled)
         kept = self.region._rows(self._from_x(points))
-        points, volumes = fitted(points[kept], volumes[kept], share, centroid)
+        centroids = self._on_x(centroids)
+        points, volumes = fitted(points[kept], volumes[kept], self.box, shares, centroids)
         if sample.request.lonlat:
             require_degrees(self.box, "the Region's box")
             nodes = on_sphere(Nodes(points, volumes * sides.prod(), rows))
@@ -208,7 +210,10 @@ class RegionSupport(Support):
         rows = self.region._rows(self._from_x(sample.x))
         joined = np.interp(sample.x[rows], ends, joints)
         points, volumes = native.lay_nodes(joined, joints[:1], joints[-1:], 1.0)
-        nodes = Nodes(np.interp(points, joints, ends), volumes * joints[-1], rows)
+        # Each node's cell is cut at the joints, so that none lies in two intervals.
+        cuts = np.union1d(np.cumsum(volumes[points.argsort(axis=None)]) * joints[-1], joints)
+        middles = np.interp(cuts[:-1] + np.diff(cuts) / 2, joints, ends)
+        nodes = Nodes(middles[:, None], np.diff(cuts), rows)
         return integrate_nodes(sample, sample.x, [nodes], 1, detail).within(ends[[0, -1]])
 
     def _intervals(self) -> Floats:

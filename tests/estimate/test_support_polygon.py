@@ -30,6 +30,7 @@ FEATURE = {"type": "Feature", "properties": {}, "geometry": RING.__geo_interface
     "shape",
     [
         RING,
+        shapely.box(0, 0, 8, 8) - shapely.Polygon([(2, 2), (8, 4), (2, 6)]),  # a hole that touches
         shapely.MultiPolygon([shapely.box(0, 0, 1, 1), shapely.box(8, 9, 10, 10)]),
         shapely.LineString([(1, 0), (9, 10)]).buffer(1e-4),
         shapely.Point(3, 4).buffer(1e-3),
@@ -41,6 +42,17 @@ def test_areas_are_exact_and_a_plane_averages_to_its_value_at_the_centroid(shape
     assert abs(result.value[0] - shape.area * shape.centroid.x) < 3 * result.standard_error[0]
     assert result.rows == shapely.intersects(shape, shapely.points(X)).sum()
     assert result.support is shape
+
+
+@pytest.mark.parametrize("described", [False, True])
+def test_the_edge_of_a_shape_costs_a_smooth_y_no_accuracy(described):
+    triangle = shapely.Polygon([(0, 0), (10, 0), (0, 10)])
+    support = Region(lambda p: p.sum(axis=1) < 10, 0, [10, 10]) if described else triangle
+    errors = [
+        average(np.cos(x[:, 0] / 2), x, support=support).value - 0.08 * (1 - np.cos(5))
+        for x in np.random.default_rng(1).uniform(0, 10, (10, 2000, 2))
+    ]
+    assert np.abs(errors).max() < 5e-4
 
 
 @pytest.mark.parametrize(

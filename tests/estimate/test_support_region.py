@@ -41,6 +41,13 @@ def test_a_region_of_the_line():
     assert result.value == pytest.approx(0.9, abs=0.007)
 
 
+def test_the_ends_of_many_intervals_cost_a_smooth_y_no_accuracy():
+    starts = np.arange(7) / 7
+    truth = np.sum(np.cos(9 * starts) - np.cos(9 * (starts + 0.3 / 7))) / 9
+    result = estimate(np.sin(9 * X[:, 0]), X[:, 0], support=Region(lambda x: 7 * x % 1 < 0.3, 0, 1))
+    assert result.value == pytest.approx(truth, abs=2e-5)
+
+
 def test_dates_in_a_region():
     hours = pd.date_range("2024-01-01 00:30", periods=24 * 28, freq="h")
     weekdays = Region(lambda t: np.is_busday(t.astype("M8[D]")), "2024-01-01", "2024-01-29")
