@@ -8,7 +8,6 @@ include "bindings/arrays.pxi"
 include "bindings/team.pxi"
 include "bindings/call.pxi"
 include "bindings/search.pxi"
-include "bindings/tables.pxi"
 include "bindings/integrate.pxi"
 
 INSTRUCTION_SET = simd.NAME.decode("ascii")

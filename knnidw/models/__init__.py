@@ -19,14 +19,17 @@ assume_support
     doubtful widens the standard errors. True skips both.
 """
 
+from .._errors import IdentificationError
 from ._choice import binary_choice, ordered_choice
-from ._identification import IdentificationError
 from ._latent import latent_index
 from ._mean_threshold import mean_threshold
-from ._result import Fit, OveridentificationTest, Table
+from ._result import Fit
 from ._selection import selection
+from ._table import Table, WaldTest
 from ._threshold_estimate import ThresholdEstimate
 from ._truncated import truncated_regression
+
+OveridentificationTest = WaldTest
 
 __all__ = [
     "Fit",
@@ -34,6 +37,7 @@ __all__ = [
     "OveridentificationTest",
     "Table",
     "ThresholdEstimate",
+    "WaldTest",
     "binary_choice",
     "latent_index",
     "mean_threshold",

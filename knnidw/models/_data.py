@@ -1,170 +1,206 @@
-"""A model's arguments as named float64 columns, and the first stage that all models share."""
+"""A model's arguments as named float64 columns of its own, with each row's weight and cluster."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from .. import _input
-from ._curvature import MOST_TERMS, missing_term
-from ._design import Column, Design, Scale, build_design
-from ._passes import Array
-from ._weights import Density, Points, fit_density
+from .._input import Array
+from .._input.labels import read_groups
+from .._report.tables import omission
+from ._formula import Formula, as_frame, look_up
 
-KnownDensity = ArrayLike | Callable[[Any], ArrayLike] | None
+Columns: TypeAlias = ArrayLike | None
+Bounds: TypeAlias = tuple[float | None, float | None]
+KnownDensity: TypeAlias = ArrayLike | Callable[[Any], ArrayLike] | None
+NanPolicy: TypeAlias = Literal["raise", "omit"]
+
+COVARIATES = "exog", "endog", "instruments", "controls"
+SAMPLING = "clusters", "weights", "counts"
+MOST_COUNTED = 20_000_000
+
+
+class Column(NamedTuple):
+    name: str
+    values: Array
+    origin: int = 0  # already subtracted from `values`, for integers too large for a float64
+
+
+@dataclass
+class Sample:
+    """The rows that a model uses, and its options. A row with a count is repeated."""
+
+    columns: dict[str, list[Column]]  # by argument, starting with the outcome and V
+    mass: Array  # the survey weights, with mean 1
+    rows: Array  # the caller's number for each row
+    length: int  # of the caller's columns
+    options: dict[str, Any]
+    pandas: bool
+    formula: Formula | None
+    groups: Array | None = None  # rows of one group are dependent
+    nobs: int = 0
+    notes: list[str] = field(default_factory=list)
+
+    def __getitem__(self, argument: str) -> list[Column]:
+        return self.columns.get(argument, [])
+
+    @property
+    def special(self) -> Column:
+        return self.one("offer" if self["offer"] else "special")
+
+    def one(self, argument: str, yes_no: bool = False) -> Column:
+        """The single column of an argument, which must vary."""
+        if len(self[argument]) != 1:
+            raise ValueError(f"{argument} must be one column, but it has {len(self[argument])}")
+        values = self[argument][0].values
+        if yes_no:
+            self.require(
+                (values == 0) | (values == 1), values, f"{argument} must hold only 0 and 1"
+            )
+        if values.min() == values.max():
+            raise ValueError(f"{argument} never varies in the rows used, so nothing is identified")
+        return self[argument][0]
+
+    def require(self, valid: Array, values: Array, rule: str) -> None:
+        if not valid[row := valid.argmin()]:
+            raise ValueError(f"{rule}, but row {self.rows[row]} holds {values[row]:g}")
+
+    def take(self, places: Array) -> "Sample":
+        columns = {
+            argument: [each._replace(values=each.values[places]) for each in table]
+            for argument, table in self.columns.items()
+        }
+        mass, groups = self.mass[places], None if self.groups is None else self.groups[places]
+        return replace(self, columns=columns, mass=mass, rows=self.rows[places], groups=groups)
+
+    def copied(self, times: int, **values: Array) -> "Sample":
+        """Each row several times, as one unit of sampling, with new values for some arguments."""
+        copies = self.take(places := np.tile(np.arange(len(self.rows)), times))
+        copies.columns |= {
+            name: [self[name][0]._replace(values=new)] for name, new in values.items()
+        }
+        return replace(copies, groups=places) if self.groups is None else copies
+
+
+def read(arguments: dict[str, Any], mend: Callable[[Sample], None] | None = None) -> Sample:
+    """`arguments` are a model's own, by name. `mend` fills in what the model lets be missing."""
+    if (policy := arguments["nan_policy"]) not in ("raise", "omit"):
+        raise ValueError(f"nan_policy must be 'raise' or 'omit', not {policy!r}")
+    outcome, data = "accepted" if "offer" in arguments else "y", as_frame(arguments["data"])
+    names = outcome, "special", "offer", "selected", *COVARIATES, *SAMPLING, "density"
+    given = {name: arguments[name] for name in names if arguments.get(name) is not None}
+    formula = Formula(text) if isinstance(text := given.get(outcome), str) and "~" in text else None
+    if formula:
+        if given.keys() & COVARIATES[:3]:
+            raise TypeError("a formula names all regressors: leave out exog, endog and instruments")
+        given[outcome] = formula.outcome
+    given = {name: look_up(values, name, data) for name, values in given.items()}
+    density = given.pop("density") if np.ndim(given.get("density", [])) == 0 else None
+    columns = {name: read_columns(values, name) for name, values in given.items()}
+    _input.require_same_rows(**given, data=formula and data)
+    n, pandas = (
+        len(next(iter(given.values()))),
+        any(hasattr(each, "iloc") for each in given.values()),
+    )
+    options = {
+        name: arguments.get(name) for name in ("k", "decreasing", "assume_support", "nan_policy")
+    }
+    options["categories"] = getattr(getattr(given.get("y"), "dtype", None), "categories", None)
+    sample = Sample(columns, np.ones(n), np.arange(n), n, options, pandas, formula)
+    if formula:  # the formula's own columns are coded once the rows are known
+        seen = data[formula.variables(data)].notna()
+        columns["data"] = [Column(name, np.where(seen[name], 0, np.nan)) for name in seen]
+    if mend:
+        mend(sample)
+    sample = _complete(sample)
+    if formula:
+        parts = formula.fit(data.iloc[sample.rows]) | {"data": None}
+        sample.columns |= {name: read_columns(part, name) for name, part in parts.items()}
+        sample = _complete(sample)
+    sample = _weighted(sample)
+    if density is not None:
+        places = sample.special.values + float(sample.special.origin)
+        known = np.broadcast_to(density(places) if callable(density) else density, places.shape)
+        sample.columns["density"] = read_columns(known, "density")
+    return sample
 
 
 def read_columns(values: Any, argument: str) -> list[Column]:
-    """Regressors, with integers too large for a float64 counted from an origin."""
     if values is None:
         return []
-    table, origins = _input.coordinates(values, argument)
-    columns = table.reshape(len(table), -1).T.copy()
-    _input.require_finite(columns.T, argument)
+    labels, origins = _input.column_names(values), None
+    if argument == "clusters":
+        if np.ndim(values) == 0 or np.shape(values)[1:] not in ((), (1,)):
+            raise ValueError("clusters must be one column, with a label for each row")
+        codes = read_groups(np.ravel(values) if np.ndim(values) > 1 else values)[0]
+        table = np.where(codes < 0, np.nan, codes)
+    elif argument == "y" and getattr(getattr(values, "dtype", None), "ordered", False):
+        table = np.where((codes := getattr(values, "cat", values).codes) < 0, np.nan, codes)
+    elif argument in (*COVARIATES, "special", "offer"):
+        table, origins = _input.coordinates(values, argument)
+    else:
+        table = _input.floats(values, argument)
+    columns = [column.copy() for column in table.reshape(len(table), -1).T]
     numbered = [f"{argument}{j}" for j in range(len(columns))] if table.ndim > 1 else [argument]
-    names = map(str, _input.column_names(values) or numbered)
-    return [Column(*parts) for parts in zip(names, columns, origins, strict=True)]
-
-
-def read_column(values: Any, argument: str, *, missing: bool = False) -> Column:
-    """An outcome, or another single column whose values stand as they are."""
-    table = _input.floats(values, argument)
-    _require_one_column(table.size // len(table), argument)
-    if not missing:
-        _input.require_finite(table, argument)
-    (name,) = _input.column_names(values) or [argument]
-    return Column(str(name), table.flatten())
-
-
-def _require_one_column(count: int, argument: str) -> None:
-    if count != 1:
-        raise ValueError(f"{argument} must be one column, but it has {count}")
-
-
-def read_yes_no(values: Any, argument: str) -> Column:
-    column = read_column(values, argument)
-    other = (column.values != 0) & (column.values != 1)
-    if other.any():
-        row = int(other.argmax())
-        raise ValueError(
-            f"{argument} must hold only 0 and 1, or booleans, but row {row} holds "
-            f"{column.values[row]:g}. Recode it, as in {argument} == yes."
-        )
-    require_variation(column.values, argument)
-    return column
-
-
-def require_variation(values: Array, argument: str) -> None:
-    if values.min() == values.max():
-        raise ValueError(
-            f"{argument} never varies: it is {values[0]:g} in every row used, so nothing is "
-            "identified. Check its coding, or use rows where it takes other values too."
-        )
-
-
-def read_special(values: Any, argument: str = "special") -> Column:
-    columns = read_columns(values, argument)
-    _require_one_column(len(columns), argument)
-    require_variation(columns[0].values, argument)
-    return columns[0]
+    return [*map(Column, map(str, labels or numbered), columns, origins or [0] * len(columns))]
 
 
 def read_bounds(bounds: Any, argument: str) -> tuple[float, float]:
     """(low, high), where None is no bound."""
     ends = bounds
     if isinstance(bounds, tuple | list) and len(bounds) == 2:
-        ends = [
-            -np.inf if bounds[0] is None else bounds[0],
-            np.inf if bounds[1] is None else bounds[1],
-        ]
+        ends = [(-np.inf, np.inf)[j] if end is None else end for j, end in enumerate(bounds)]
     values = _input.floats(ends, argument)
     if values.shape != (2,) or not values[0] <= values[1]:
         raise ValueError(f"{argument} must be (low, high) with low <= high, but it is {bounds!r}")
     return float(values[0]), float(values[1])
 
 
-@dataclass
-class Data:
-    """V, the covariates, and the density of one given the other."""
-
-    special: Column
-    scale: Scale  # of V; the density and all that follows from it work on this scale
-    design: Design
-    density: Density
-    pandas: bool  # whether results carry pandas labels
-
-
-def prepare(
-    special: Column,
-    others: dict[str, Any],
-    exog: Any = None,
-    endog: Any = None,
-    instruments: Any = None,
-    controls: Any = None,
-    density: KnownDensity = None,
-    k: int | None = None,
-    curved: bool = False,
-) -> Data:
-    """Fit the first stage, with second-order terms if `curved` and the data call for them.
-
-    `others` holds the user's remaining arguments, to match their rows.
-    """
-    covariates = {"exog": exog, "endog": endog, "instruments": instruments, "controls": controls}
-    columns = [read_columns(values, argument) for argument, values in covariates.items()]
-    known = read_density(density, special)
-    arguments = others | covariates | {"density": density if hasattr(density, "iloc") else None}
-    _input.require_same_rows(**arguments)
-    n = len(special.values)
-    design = build_design(n, *columns)
-    if isinstance(k, int | np.integer) and not 4 <= k <= n // 4:
-        raise ValueError(f"k must be from 4 to {n // 4}, a quarter of the rows, but it is {k}")
-    k = None if k is None else _input.neighbour_count(k, n)
-    scale = Scale.of(special.values, special.origin)
-    scale.apply(special.values, out=design.table[0])
-    fitted = fit_density(design, k)
-    while curved and known is None and len(design.terms) < MOST_TERMS:
-        if (term := missing_term(design, fitted.own.residual)) is None:
-            break
-        design = design.with_term(term)
-        fitted = fit_density(design, k)
-    if known is not None:
-        fitted.own = with_known_density(fitted.own, known * scale.unit)
-        fitted.known = True
-    return Data(special, scale, design, fitted, any_pandas(arguments))
+def _complete(sample: Sample) -> Sample:
+    """Without the rows of weight or count zero, and without those that `nan_policy` omits."""
+    missing, counted = np.zeros(len(sample.rows), bool), np.ones(len(sample.rows), bool)
+    for _, values, _ in sample["weights"] + sample["counts"]:
+        counted &= values != 0
+    for argument, table in sample.columns.items():
+        for name, values, _ in (each for each in table if not np.isfinite(each.values).all()):
+            missing |= (absent := np.isnan(values) & counted)
+            bad = np.isinf(values) & counted | absent & (sample.options["nan_policy"] == "raise")
+            if bad[row := bad.argmax()]:
+                raise ValueError(
+                    f"{argument} has {'a missing' if absent[row] else 'an infinite'} value in row "
+                    f"{sample.rows[row]} of column {name!r}. Mend such rows, or pass "
+                    "nan_policy='omit' to leave out those with missing values."
+                )
+    if missing.any():
+        sample.notes.append(omission(int(missing.sum())))
+    if not (kept := counted & ~missing).any():
+        raise ValueError("no row is left: each has a missing value, or a weight or count of zero")
+    return sample if kept.all() else sample.take(np.flatnonzero(kept))
 
 
-def any_pandas(arguments: dict[str, Any]) -> bool:
-    return any(hasattr(values, "iloc") for values in arguments.values())
-
-
-def read_density(density: KnownDensity, special: Column) -> Array | None:
-    if density is None:
-        return None
-    given = density(special.values + float(special.origin)) if callable(density) else density
-    if np.ndim(given) == 0:
-        given = np.full(len(special.values), given)
-    values = read_column(given, "density").values
-    _input.require_same_rows(special=special.values, density=values)
-    if values.min() <= 0:
-        row = int(values.argmin())
-        raise ValueError(
-            f"density must be positive at every row, but it is {values[row]:g} in row {row}. "
-            "A value of special that was drawn cannot have had no chance."
+def _weighted(sample: Sample) -> Sample:
+    """Moves the weights, counts and clusters from the columns onto the rows."""
+    for name in "weights", "counts":
+        for _, values, _ in sample[name]:
+            sample.require(values > 0, values, f"{name} must not be negative")
+        if len(sample[name]) > 1:
+            raise ValueError(f"{name} must be one column, but it has {len(sample[name])}")
+    for _, counts, _ in sample["counts"]:
+        sample.require(counts % 1 == 0, counts, "counts must be whole numbers, unlike weights")
+        if counts.sum() > MOST_COUNTED:
+            raise ValueError(
+                f"counts sum to {counts.sum():.3g}, past the limit of {MOST_COUNTED:,}"
+            )
+        sample = sample.take(np.repeat(np.arange(len(counts)), counts.astype(np.intp)))
+    for _, weights, _ in sample["weights"]:
+        sample.mass = weights / weights.max() / np.mean(weights / weights.max())
+        sample.notes.append("Rows have survey weights")
+    for _, codes, _ in sample["clusters"]:
+        sample.groups = codes.astype(np.intp)
+        sample.notes.append(
+            f"Errors allow for {np.count_nonzero(np.bincount(sample.groups)):,} clusters"
         )
-    return values
-
-
-def with_known_density(points: Points, density: Array) -> Points:
-    """Swap in the user's density, unless the sample contradicts it."""
-    low, high = np.quantile(points.residual, [0.1, 0.9])
-    central = (points.residual >= low) & (points.residual <= high)
-    ratio = points.weights[central].sum() / (1 / density[central]).sum()
-    if abs(np.log(ratio)) > 0.2 + 4 / np.sqrt(len(density)):
-        raise ValueError(
-            f"density is {ratio:.3g} times what the sample shows. It must be the density of "
-            "special, per unit of special. For a level, divide its probability by the width of "
-            "its cell, which runs halfway to the next level on each side."
-        )
-    return points._replace(weights=1 / density)
+    return replace(sample, nobs=len(sample.rows))

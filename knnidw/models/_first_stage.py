@@ -1,71 +1,44 @@
 """The first stage: V = S'g + s(S) U, with log s linear in S.
 
-It solves sum S U/s = 0 and sum S (|U| - 1) = 0, with U clipped far out so that one stray row or
-a tail with no variance cannot decide it. U is independent of S, so clipping costs no consistency.
+It need only be roughly right, as calibration mends the weights that follow from it.
 """
-
-from dataclasses import dataclass
 
 import numpy as np
 
-from .._dispatch import native
+from .._input import Array
 from ._design import COLLINEAR, Design
-from ._passes import Array, cross, newton, pieces
-
-CLIP = 5.0  # in mean absolute deviations, which is 4 standard deviations of a normal U
+from ._distributions import wald_tail
 
 
-@dataclass
-class FirstStage:
-    params: Array  # g, then the coefficients of log s
-    inverse: Array  # turns a sum of scores into an error in `params`
+def location_and_spread(special: Array, design: Design) -> tuple[Array, Array]:
+    """S'g and s at each row, or one value of each if V shows no link with S at the 1% level.
 
-    def standardise(self, special: Array, basis: Array, out: Array) -> tuple[Array, Array]:
-        """U and s at each row, as the two variables of `out`."""
-        residual, spread = out
-        for rows in pieces(len(special)):
-            residual[rows], spread[rows] = _standardise(self.params, special[rows], basis[:, rows])
-        return residual, spread
-
-
-def fit_first_stage(special: Array, design: Design) -> FirstStage:
-    basis = design.basis
-    m, n = basis.shape
-    explained, square = basis @ special / n, special @ special / n
-    if square - explained @ explained <= COLLINEAR * square:
-        raise ValueError(
-            "rank failure: special is collinear with the covariates, so it has no variation of "
-            "its own. It must not be among exog, endog or instruments."
-        )
-
-    def equations(
-        params: Array, _: Array, special: Array, basis: Array, leverage: Array
-    ) -> tuple[Array, Array]:
-        residual, spread = _standardise(params, special, basis)
-        of_location, of_spread = scores(residual, spread, leverage, params)
-        kept = CLIP / np.maximum(np.abs(residual), CLIP) / spread
-        jacobian = np.zeros((2 * m, 2 * m))
-        jacobian[:m, :m] = cross(basis, basis, kept / spread)
-        jacobian[m:, :m] = cross(basis, basis, np.copysign(kept, residual))
-        # Halfway between the observed and the expected curvature, so that no step overshoots.
-        jacobian[m:, m:] = cross(basis, basis, 1 + of_spread / 2)
-        return np.concatenate([basis @ of_location, basis @ of_spread]), jacobian
-
-    start = np.zeros(2 * m)
-    start[m] = np.log(square) / 2
-    return FirstStage(*newton(equations, start, special, basis, design.leverage))
-
-
-def scores(residual: Array, spread: Array, leverage: Array, params: Array) -> Array:
-    """Each row's two scores, short of the factor S: U/s and |U| - 1, with U clipped.
-
-    Fitting takes a share `leverage` of a row's variance, so |U| is the root of
-    U^2 + leverage (typical s / s)^2. That keeps s above zero where a dummy marks a single row.
+    Without a link, noise in g would only smear the levels that an experimenter set.
     """
-    return native.stage_scores(residual, spread, leverage, np.exp(params[len(params) // 2]), CLIP)
+    basis, n = design.basis, len(special)
+    shares = design.mass / n
+    explained, square = basis @ (shares * special), (shares * special) @ special
+    if square - explained @ explained <= COLLINEAR * square:
+        raise ValueError("special is collinear with the covariates: it must not be among them")
+    # Far values are drawn in, so that no stray row or heavy tail decides the fit.
+    low, high = np.sort(special)[[n // 20, -1 - n // 20]]
+    margin = (high - low) / 2 or np.inf
+    tamed = special.clip(low - margin, high + margin)
+    slopes = basis @ (shares * tamed)
+    location = slopes @ basis
+    sizes = np.abs(tamed - location)
+    typical = shares @ sizes
+    sizes /= typical
+    growth, square = basis @ (shares * sizes), (shares * sizes) @ sizes
+    link = np.sum((slopes[1:] / typical) ** 2) / square + np.sum(growth[1:] ** 2) / (
+        square - 1 + 1e-9
+    )
+    if len(basis) == 1 or wald_tail(link / (shares @ shares), 2 * len(basis) - 2) > 0.01:
+        return slopes[:1], np.array([typical])
+    growth[0] = 0.0
+    growth += basis @ (shares * (np.minimum(sizes / _spread(growth, basis), 5) - 1))
+    return location, typical * _spread(growth, basis)
 
 
-def _standardise(params: Array, special: Array, basis: Array) -> tuple[Array, Array]:
-    location, log_spread = (half @ basis for half in params.reshape(2, -1))
-    spread = np.exp(log_spread.clip(-100, 100))
-    return (special - location) / spread, spread
+def _spread(growth: Array, basis: Array) -> Array:
+    return np.asarray(np.exp((growth @ basis).clip(-2, 2)))

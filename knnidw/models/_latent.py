@@ -1,45 +1,60 @@
 """An outcome that is an unknown function of the index."""
 
-import numpy as np
-from numpy.typing import ArrayLike
+from typing import Any
 
-from ._data import (
-    KnownDensity,
-    prepare,
-    read_bounds,
-    read_column,
-    read_special,
-    require_variation,
-)
-from ._moments import coefficients
-from ._profile import profile
-from ._result import Fit, Report
-from ._window import Window, window_moments
+from ._data import Bounds, Columns, KnownDensity, NanPolicy, read, read_bounds
+from ._overlap import Wording
+from ._prediction import Index
+from ._result import Fit
+from ._weights import fit_weights
+from ._window import NARROW, fit_window
 
 
 def latent_index(
-    y: ArrayLike,
-    special: ArrayLike,
-    exog: ArrayLike | None = None,
-    endog: ArrayLike | None = None,
-    instruments: ArrayLike | None = None,
+    y: Columns,
+    special: Columns,
+    exog: Columns = None,
+    endog: Columns = None,
+    instruments: Columns = None,
     *,
-    within: tuple[float, float],
-    controls: ArrayLike | None = None,
+    within: Bounds,
+    data: Any = None,
+    decreasing: bool = False,
+    controls: Columns = None,
+    clusters: Columns = None,
+    weights: Columns = None,
+    counts: Columns = None,
+    nan_policy: NanPolicy = "raise",
     density: KnownDensity = None,
     k: int | None = None,
     assume_support: bool = False,
 ) -> Fit:
     """Fit the slopes of y = L(V + X'b + e), where L is unknown (after Lewbel, 1998).
 
-    Rows count if `within` = (low, high) holds their y, bounds included. The least and greatest
-    values of y never count, as they may stand for any index, however far out. `params` is the
-    `exog`, then the `endog` columns. `knnidw.models` describes the arguments that all models share.
+    Parameters
+    ----------
+    y : array or formula
+        The outcome.
+    within : (low, high)
+        Rows count if their y lies here, bounds included. The least and greatest values of y never
+        count, as they may stand for any index, however far out.
+    special, exog, endog, instruments, data, decreasing, clusters, weights, counts
+        As `knnidw.models` describes them, with the other keywords.
+
+    Returns
+    -------
+    Fit
+        `params` is the `exog`, then the `endog` columns, in units of V.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> v, x, e = np.random.default_rng(0).standard_normal((3, 20_000)) * [[4], [1], [1]]
+    >>> latent_index(np.exp(v + 2 * x + e), v, x, within=(0.5, 2)).params.round(1)
+    array([2.])
     """
-    outcome = read_column(y, "y")
-    require_variation(outcome.values, "y")
-    low, high = read_bounds(within, "within")
-    values = outcome.values
+    sample = read(locals())
+    (name, values, _), (low, high) = sample.one("y"), read_bounds(within, "within")
     inside = (values >= low) & (values <= high) & (values > values.min()) & (values < values.max())
     if not inside.any():
         raise ValueError(
@@ -47,19 +62,15 @@ def latent_index(
             f"values, {values.min():g} and {values.max():g}. Widen it; if y has only two values, "
             "use binary_choice."
         )
-    if exog is None and endog is None:
+    if not sample["exog"] + sample["endog"]:
         raise ValueError("latent_index identifies slopes only: give exog or endog")
-    rows = {"y": y, "special": special}
-    covariates = exog, endog, instruments, controls
-    data = prepare(read_special(special), rows, *covariates, density, k, curved=True)
-    own = data.density.own
-    window = Window(data.density, own, inside)
-    if not assume_support:
-        window.require_closed(f"with y within ({low:g}, {high:g})")
-    moments = window_moments(data.design, -own.special, window, data.special, assume_support)
-    parameters = coefficients(data.design, moments.solution, data.scale)
-    parameters = parameters.take(list(range(1, len(parameters.names))))
-    lines = {f"{outcome.name} within bounds": profile(data, own, inside)}
-    note = f"{np.count_nonzero(inside):,} rows have y within ({low:g}, {high:g})"
-    report = Report("Latent index", outcome.name, lines, assume_support, (0,), note)
-    return Fit(report, data, parameters, moments)
+    fitted, window = fit_weights(sample), f"{name} within ({low:g}, {high:g})"
+    sample.notes.append(f"{inside.sum():,} rows have {window}")
+    wording = Wording(window, NARROW)
+    moments, line = fit_window(
+        -fitted.special, inside * sample.mass, fitted, wording, fitted.design
+    )
+    parameters = moments.solution.coefficients(fitted.scale.unit, 0)
+    parameters = parameters.take([*range(1, len(parameters.names))])
+    index = Index(sample, parameters.values)
+    return Fit("Latent index", parameters, index, moments, {window: line}, fitted.k)

@@ -1,98 +1,148 @@
-"""The mean of a threshold from yes/no answers: binary choice with V = -offer and no regressors."""
+"""The mean of a threshold from yes/no answers: binary choice with V = -offer."""
 
-from dataclasses import replace
+from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
 
-from ._choice import index_scale, threshold_moments
-from ._data import Data, KnownDensity, prepare, read_bounds, read_density, read_special, read_yes_no
-from ._design import Column
-from ._ends import End, edges, outermost
-from ._identification import HIGH
-from ._moments import coefficients
-from ._passes import Array
-from ._profile import Profile, profile
-from ._result import Report
+from ._answers import Answers
+from ._data import Bounds, Columns, KnownDensity, NanPolicy, Sample, read, read_bounds
+from ._overlap import Wording
+from ._prediction import Index
 from ._threshold_estimate import ThresholdEstimate
-from ._thresholds import Threshold, Wording, check_range, examine_ends, transform
+from ._thresholds import fit_threshold
+from ._weights import fit_weights
+
+PLACES_IN_STEP = 4
+WORDING = Wording(
+    "a yes",
+    "Make wider offers, bound the threshold with support=(lower, upper)",
+    "the offers",
+    ("at the highest offers", "at the lowest"),
+    "pass 1 - accepted: it must be true where the threshold is at least the offer",
+)
 
 
 def mean_threshold(
-    accepted: ArrayLike,
-    offer: ArrayLike,
+    accepted: Columns,
+    offer: Columns,
+    exog: Columns = None,
     *,
-    support: tuple[float, float] | None = None,
+    support: Bounds | None = None,
+    discrete: bool = False,
+    data: Any = None,
+    clusters: Columns = None,
+    weights: Columns = None,
+    counts: Columns = None,
+    nan_policy: NanPolicy = "raise",
     density: KnownDensity = None,
     k: int | None = None,
     assume_support: bool = False,
 ) -> ThresholdEstimate:
     """Estimate E[W] from `accepted` = 1[W >= offer], where the offer is independent of W.
 
-    For willingness to pay, `offer` is the price. For age at onset it is the age, and `accepted`
-    is true where the event has not happened yet. `support` = (lower, upper) bounds W where the
-    offers do not, as (0, inf) does for a price. `knnidw.models` describes the other arguments.
+    Parameters
+    ----------
+    accepted : array of 0 and 1, or a formula such as "yes ~ income"
+        For age at onset or a lethal dose, it is true where the event has not happened yet.
+    offer : array
+        The bid, age or dose. For a first bid and its follow-up, both arguments have two columns.
+    exog : array, optional
+        Covariates of W, given which the offer need only be independent.
+    support : (lower, upper), optional
+        Bounds on W, such as (0, None) for a price.
+    discrete : bool
+        Whether the thresholds lie on the offers' own levels, as when both are whole numbers.
+    data, clusters, weights, counts
+        As `knnidw.models` describes them, with the other keywords.
+
+    Returns
+    -------
+    ThresholdEstimate
+        `value` is the overall mean. `params` is that mean, then the slopes of W in `exog`.
+
+    Examples
+    --------
+    >>> rng = np.random.default_rng(0)
+    >>> bid = rng.choice([5, 10, 15, 20, 30, 40, 60], 20_000)
+    >>> round(mean_threshold(rng.gamma(4, 5, 20_000) >= bid, bid, support=(0, None)).value)
+    20
     """
-    answers, offers = read_yes_no(accepted, "accepted"), read_special(offer, "offer")
-    y = answers.values
-    bounds = (-np.inf, np.inf) if support is None else read_bounds(support, "support")
-    known = read_density(density, offers) if callable(density) else density
-    rows = {"accepted": accepted, "offer": offer}
-    data = prepare(Column(offers.name, -offers.values, -offers.origin), rows, density=known, k=k)
-    places = offers.values + float(offers.origin)
-    _require_within(y, places, *bounds)
-    wording = Wording(
-        answers.name,
-        "minus the offer",
-        "If so, pass 1 - accepted: it must be true where the threshold is at least the offer.",
-        "Make wider offers, bound the threshold with support=(lower, upper)",
-        sign=-1,
+    sample = read(locals() | {"decreasing": True}, _excuse_follow_up)
+    if ((paired := len(sample["offer"]) == 2 == len(sample["accepted"])) or discrete) and sample[
+        "density"
+    ]:
+        raise ValueError("density cannot be given with follow-up bids or discrete=True")
+    asked = _with_follow_ups(sample) if paired else sample
+    (name, y, _), offers = (
+        asked.one("accepted", yes_no=True),
+        asked.special.values + float(asked.special.origin),
     )
-    threshold = transform(y, data, wording)
-    tails, open_ends = np.zeros(len(y)), []
-    for end, bound in zip(examine_ends(y, threshold, data), bounds[::-1], strict=True):
-        edge = edges(threshold.curve, data, end.side, slice(1))[0].item()
-        gap = max(end.side * ((-bound - data.scale.shift) / data.scale.unit - edge), 0.0)
-        # A distant bound says less than the curve does, unless the curve would be refused.
-        if gap < np.inf and (gap * threshold.curve.steepness < 2 or end.thin):
-            tails += _straight_tail(y, threshold, data, end, gap)
-        else:
-            threshold.trim_tail(end, data)
-            open_ends.append(end)
-    if not assume_support:
-        check_range(y, threshold, data, open_ends, wording)
-    moments = threshold_moments(threshold, data)
-    moments.influence += tails
-    parameters = coefficients(data.design, moments.solution, index_scale(data))
-    line = profile(data, data.density.own, y)
-    lines = {answers.name: Profile(-line.residual, line.share)}
-    report = Report("Mean threshold", answers.name, lines, assume_support)
-    parameters = parameters._replace(names=["mean"])
-    return ThresholdEstimate(report, data, parameters, moments, y, places, bounds)
+    lower, upper = bounds = read_bounds((None, None) if support is None else support, "support")
+    possible = np.where(y == 1, offers <= upper, offers >= lower)
+    asked.require(possible, offers, f"no answer may contradict support=({lower:g}, {upper:g})")
+    sample = _within_steps(asked, lower) if discrete else asked
+
+    fitted, outcome, n = fit_weights(sample), sample["accepted"][0].values, len(sample.mass)
+    unit, shift = fitted.scale.unit, fitted.scale.shift
+    moments, line = fit_threshold(
+        outcome, fitted, WORDING, ((-upper - shift) / unit, (-lower - shift) / unit)
+    )
+    # The mean of T is that of the fitted values, whose own sampling adds to its error.
+    mean = sample.mass @ moments.solution.fitted / n
+    moments = moments.extended(sample.mass * (moments.solution.fitted[None] - mean))
+    parameters = moments.solution.coefficients(unit, 0)
+    parameters.names[0], parameters.values[0] = "mean", mean * unit - shift
+    parameters.response[0] = np.eye(len(moments.influence))[[0, -1]].sum(axis=0) / n
+
+    lengths = (fitted.values * sample.mass).reshape(-1, len(y)).sum(axis=0) * unit / n
+    groups = np.arange(len(y)) if asked.groups is None else asked.groups
+    answers = Answers(offers, y, lengths, asked.rows, groups, bounds, discrete)
+    index = Index(sample, parameters.values[1:], outcomes=outcome[None])
+    return ThresholdEstimate(answers, parameters, index, moments, {name: line}, fitted.k)
 
 
-def _require_within(y: Array, offers: Array, lower: float, upper: float) -> None:
-    against = np.where(y == 1, offers > upper, offers <= lower) & (offers != lower)
-    if against.any():
-        row = int(against.argmax())
-        raise ValueError(
-            f"row {row} contradicts support=({lower:g}, {upper:g}): it has accepted = {y[row]:g} "
-            f"at an offer of {offers[row]:g}. Widen the support."
-        )
+def _excuse_follow_up(sample: Sample) -> None:
+    """A row without a follow-up keeps its first answer, as if the first bid were made again."""
+    if (
+        len(sample["offer"]) == 2 == len(sample["accepted"])
+        and sample.options["nan_policy"] == "omit"
+    ):
+        missing = np.isnan(sample["offer"][1].values + sample["accepted"][1].values)
+        for first, second in sample["offer"], sample["accepted"]:
+            second.values[missing] = first.values[missing]
 
 
-def _straight_tail(y: Array, threshold: Threshold, data: Data, end: End, gap: float) -> Array:
-    """Replace the curve beyond one end by a line to the bound, and allow for any other shape.
+def _with_follow_ups(sample: Sample) -> Sample:
+    """Three answers for each row: to its two bids, and to the follow-up that it was not asked.
 
-    Returns each row's influence on that line.
+    A yes implies a yes to the lower follow-up, and a no a no to the higher. Unlike the two that
+    were made, the three bids are independent of W. The third is borrowed from a row with the
+    other answer and the same first bid, or the next.
     """
-    threshold.trim_tail(replace(end, borne_out=0.0), data)
-    rows, n = outermost(data, end.side)[0], len(y)
-    # Beyond the low end the integrand of the mean is P, and beyond the high end it is P - 1.
-    heights = y[rows] - (end.side == HIGH)
-    threshold.outcome += heights.mean() * gap / 2
-    threshold.index += heights.mean() * gap / 2
-    threshold.allowances.append(np.array([n * heights.mean() * gap / np.sqrt(12)]))
-    influence = np.zeros(n)
-    influence[rows] = (heights - heights.mean()) * gap / 2 * n / len(rows)
-    return influence
+    (first, second), (answer, later) = sample["offer"], sample["accepted"]
+    bid, y, follow_up = first.values, answer.values, second.values + (second.origin - first.origin)
+    in_turn = np.where(follow_up == bid, later.values == y, (follow_up > bid) == (y == 1))
+    sample.require(
+        in_turn, follow_up, "a follow-up bid must be higher after a yes and lower after a no"
+    )
+    unasked, order = bid.copy(), np.lexsort([later.values, follow_up, bid])
+    for value, nearer in (1, np.minimum), (0, np.maximum):
+        rows, donors = order[y[order] == value], order[y[order] != value]
+        if len(rows) and len(donors):
+            own, theirs = bid[rows], bid[donors]
+            match = theirs[theirs.searchsorted(own).clip(max=len(donors) - 1)]
+            start, stop = theirs.searchsorted(match), theirs.searchsorted(match, "right")
+            turn = (np.arange(len(rows)) * 0.618033988749895 % 1 * (stop - start)).astype(np.intp)
+            unasked[rows] = nearer(follow_up[donors[start + turn]], own)
+    offers = np.concatenate([bid, follow_up, unasked])
+    return sample.copied(3, offer=offers, accepted=np.concatenate([y, later.values, y]))
+
+
+def _within_steps(sample: Sample, lower: float) -> Sample:
+    """If W lies on the levels, an answer holds for every offer down to the level before."""
+    offer = sample.one("offer")
+    levels, level = np.unique(offer.values, return_inverse=True)
+    before = min(max(2 * levels[0] - levels[1], lower - offer.origin), levels[0])
+    fractions = (np.arange(PLACES_IN_STEP)[:, None] + 0.5) / PLACES_IN_STEP
+    offers = offer.values - fractions * np.diff(levels, prepend=before)[level]
+    return sample.copied(PLACES_IN_STEP, offer=offers.ravel())

@@ -1,17 +1,16 @@
-"""The result of `mean_threshold`: an `Estimate` that is also a `Fit` with one parameter."""
+"""The result of `mean_threshold`: an `Estimate` that is also a `Fit`."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from .._estimate import Estimate
-from ._data import Data
-from ._moments import Moments, Parameters
-from ._passes import Array
-from ._result import Fit, Report
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
+from .._input import Array
+from ._answers import Answers
+from ._distributions import critical_value
+from ._prediction import Index
+from ._result import Fit
+from ._two_stage import Parameters
 
 
 class ThresholdEstimate(Fit, Estimate):
@@ -19,66 +18,72 @@ class ThresholdEstimate(Fit, Estimate):
 
     `value` is `offset + weights @ accepted`. Each weight is the length of the line of offers that
     the row's answer stands for. `offset` is the rest: the lowest offer, the tails beyond the
-    offers, and the fitted curve's correction for noise in the weights.
+    offers, and the correction for noise in the weights.
     """
 
     names: list[str]
 
-    def __init__(
-        self,
-        report: Report,
-        data: Data,
-        parameters: Parameters,
-        moments: Moments,
-        accepted: Array,
-        offers: Array,
-        bounds: tuple[float, float],
-    ) -> None:
-        Fit.__init__(self, report, data, parameters, moments)
-        self.value, self.standard_error = self._values.item(), self._errors.item()
-        self.weights = data.density.own.weights / self.nobs * data.scale.unit
-        shares = self.weights / self.weights.sum()
-        self._effective_size = float(1 / (shares @ shares))
-        terms = self.weights * accepted
+    def __init__(self, answers: Answers, parameters: Parameters, index: Index, *rest: Any) -> None:
+        self._answers, (self._extremes, self._extreme_errors) = answers, answers.bounds()
+        parameters.values[0] = np.clip(parameters.values[0], *self._extremes)
+        self.note = "The answers alone put the mean between {:.4g} and {:.4g}".format(
+            *self._extremes
+        )
+        index.sample.notes.append(self.note)
+        Fit.__init__(self, "Mean threshold", parameters, index, *rest)
+        self.value, self.standard_error = float(self._values[0]), float(self._errors[0])
+        self.degrees_of_freedom, self.rows = float(self._scaled.freedom[0]), self.nobs
+        offers, lengths, terms = answers.offers, answers.lengths, answers.lengths * answers.accepted
         self.offset = self.value - float(terms.sum())
-        self._largest_share = float(terms.max() / terms.sum())
-        self._ends = np.where(np.isfinite(bounds), bounds, [offers.min(), offers.max()]).tolist()
+        self.largest_share = float(terms.max() / terms.sum())
+        self.effective_sample_size = float(1 / np.sum((lengths / lengths.sum()) ** 2))
+        ends = np.where(np.isinf(answers.support), [offers.min(), offers.max()], answers.support)
+        self.support, self.support_size = tuple(ends.tolist()), float(np.ptp(ends))
+        paired = len(offers) > self.nobs  # then the follow-up not asked has the first answer
+        places = 2 * answers.rows + (np.repeat([0, 1, 0], self.nobs) if paired else 0)
+        both: Array = np.bincount(places, lengths, 2 * index.sample.length).reshape(-1, 2)
+        self.weights = both if paired else both[:, 0].copy()
+        self.declustering_weights = self.weights / lengths.sum()
+
+    def bounds(self) -> tuple[float, float]:
+        """The least and the most mean that the answers allow, with no model between the offers.
+
+        The first is Turnbull's. Either is infinite if some thresholds lie beyond the offers, and
+        `support` does not bound them.
+        """
+        return tuple(self._extremes.tolist())
+
+    def quantile(self, q: Any) -> Any:
+        """The threshold below which a share `q` of all lie. For doses, the median is the ED50."""
+        low, high = np.vectorize(self._answers.quantile, [float, float])(q, 0.0)
+        middle = low if self._answers.discrete else (low + high) / 2
+        return middle if middle.ndim else float(middle)
+
+    def quantile_interval(self, q: float, level: float = 0.95) -> tuple[float, float]:
+        """`(low, high)`: the offers at which the share of refusals may be `q`."""
+        return self._answers.quantile(q, critical_value(level, self.degrees_of_freedom))
+
+    def confidence_interval(self, confidence_level: float = 0.95) -> tuple[float, float]:
+        """`(low, high)` for the mean, kept within sampling error of `bounds()`."""
+        return tuple(self._intervals(confidence_level)[0].tolist())
+
+    def plot(self, ax: Any = None) -> Any:
+        """Draws the share that accept against the offer less its mean. Returns the figure."""
+        return Fit.plot(self, ax).figure
+
+    @property
+    def variance_components(self) -> dict[str, float]:
+        """The squared standard error by its causes: "noise", and "overlap" for offers not made."""
+        noise, overlap = (float(each[0, 0] * self._units[0] ** 2) for each in self._scaled[:2])
+        return {"noise": noise, "overlap": overlap}
 
     @property
     def covariance(self) -> Array:
         """The variance of `value`, as a (1, 1) matrix."""
-        return np.array(self.cov)
+        return np.array(self.cov)[:1, :1]
 
-    @property
-    def support(self) -> tuple[float, float]:
-        """The bounds given, with the lowest or highest offer for one that is infinite."""
-        return self._ends[0], self._ends[1]
-
-    @property
-    def support_size(self) -> float:
-        """The length of `support`."""
-        return self.support[1] - self.support[0]
-
-    @property
-    def effective_sample_size(self) -> float:
-        """The number of equally weighted rows that would give the same variance."""
-        return self._effective_size
-
-    @property
-    def largest_share(self) -> float:
-        """The largest term's share of `weights @ accepted`."""
-        return self._largest_share
-
-    @property
-    def degrees_of_freedom(self) -> float:
-        """Infinite, as the interval is the normal one."""
-        return np.inf
-
-    def confidence_interval(self, confidence_level: float = 0.95) -> tuple[float, float]:
-        """`(low, high)`, from the normal distribution."""
-        low, high = np.ravel(self.conf_int(confidence_level)).tolist()
-        return low, high
-
-    def plot(self, ax: "Axes | None" = None) -> Any:
-        """Draws the share that accept against the offer less its mean. Returns the figure."""
-        return Fit.plot(self, ax).figure
+    def _intervals(self, level: float) -> Array:
+        intervals = super()._intervals(level)
+        margins = critical_value(level, self.degrees_of_freedom) * self._extreme_errors * [-1, 1]
+        intervals[0] = intervals[0].clip(*(self._extremes + margins))
+        return intervals

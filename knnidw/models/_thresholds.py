@@ -1,134 +1,118 @@
 """From a yes/no outcome y = 1[V + W >= 0] to a variable T whose mean given S is that of W.
 
-T = (y - P) w + index, where P is the fitted curve and `index` is its integral over V less that of
-a step at zero. With a step for P, this is the transformation of Lewbel (2000).
+T = (y - P) w + m, where P is a fitted logit and m is the mean of W that it implies. With a step
+for P, this is the transformation of Lewbel (2000).
 """
-
-from dataclasses import dataclass, field
-from typing import NamedTuple
 
 import numpy as np
 
-from ._between import between_levels
-from ._curve import Curve, fit_curve, leverage, probability_and_slope
-from ._data import Data
-from ._ends import End, curve_tail, examine_end
-from ._identification import (
-    ASSUME,
-    HIGH,
-    LOW,
-    IdentificationError,
-    gap_allowances,
-    require_both_outcomes,
-    require_each_direction,
-    require_no_lever,
-    require_no_strays,
-)
-from ._passes import Array, accumulate, cross, pieces
-from ._two_stage import restore
+from .._input import Array
+from ._calibration import CENTRES, Calibration
+from ._covariance import Moments, hidden_variance
+from ._design import cross
+from ._overlap import Wording, open_ends, overlap_variance, require_both_outcomes
+from ._two_stage import instrument_strength, two_stage
+from ._weights import Profile, Weights
+
+STIFFNESS = 20.0
+RARE = 5.0  # how much likelier than the logit says a rare outcome may be
 
 
-class Wording(NamedTuple):
-    """How a refusal names things, and the ways out that it offers."""
-
-    outcome: str
-    special: str
-    if_reversed: str
-    if_thin: str
-    sign: int = 1  # of V in the user's own column
+def expit(t: Array) -> Array:
+    return np.asarray(0.5 + 0.5 * np.tanh(0.5 * t))
 
 
-@dataclass
-class Threshold:
-    curve: Curve
-    outcome: Array  # T
-    index: Array
-    residuals: Array  # y - P, with the variance that fitting took put back
-    drift: Array  # the derivative of sum Z T in the curve's parameters; near 0 on a wide range
-    doubt_between_levels: float  # in the mean of T
-    allowances: list[Array] = field(default_factory=list)
+def fit_threshold(
+    y: Array, weights: Weights, wording: Wording, bounds: tuple[float, float] = (-np.inf, np.inf)
+) -> tuple[Moments, Profile]:
+    """The regression of T on X. `bounds` hold -W, the V at which a row's outcome changes."""
+    design, mass, n = weights.design, weights.design.mass, len(y)
+    q, table = design.moments, np.vstack([weights.special, design.basis])
+    strength, profile = instrument_strength(design, mass), weights.profile(mass * y)
+    # Each y moves toward 1/2 by its row's leverage, which keeps a perfect fit finite.
+    leverage = np.einsum("ij,ij->j", design.basis, design.basis) * mass / n
+    target, used = (y + leverage / 2) / (1 + leverage), mass * (weights.values > 0)
+    params, inverse = fit_logit(target, table, used)
+    if not (steepness := params[0]) > 0:
+        lead = f"if the outcome runs the other way, {wording.if_reversed}. If not, "
+        raise wording.too_thin(profile, 1, lead)
+    p = expit(t := params @ table)
+    edges = np.array([weights.edges[0].min(), weights.edges[1].max()])
+    rooms = np.maximum(steepness * (bounds - edges) * [-1, 1], 0).tolist()
+    # Beyond an edge, what the logit misses there fades as the logit's own tail does.
+    tails = [
+        (np.logaddexp(0, depth) - np.logaddexp(0, depth - room)) / expit(depth)
+        for depth, room in zip((CENTRES, -CENTRES), rooms, strict=True)
+    ]
+    calibration = Calibration(weights, steepness, t, tails, STIFFNESS)
 
-    def trim_tail(self, end: End, data: Data) -> None:
-        """Keep only as much of the curve's tail beyond `end` as the outcomes bear out."""
-        if end.borne_out == 1:
-            return
-        tail, drift = curve_tail(end, self.curve, data)
-        tail *= 1 - end.borne_out
-        self.outcome -= tail
-        self.index -= tail
-        self.drift -= (1 - end.borne_out) * drift
+    # In units of t: m, with W held within its bounds, and the derivative of sum Z T in the logit.
+    mean = index = t - steepness * weights.special
+    slopes = expit(CENTRES) * expit(-CENTRES)
+    by_covariates = n * np.eye(q, len(design.basis)) - np.tensordot(slopes, calibration.grams, 1)
+    by_index = -slopes * CENTRES @ calibration.grams[..., 0]
+    for side, edge, room in zip((-1, 1), steepness * edges, rooms, strict=True):
+        if room < np.inf:
+            depth = -side * (index + edge) - room
+            mean = mean + side * np.logaddexp(0, depth)
+            by_covariates -= cross(design.basis[:q], design.basis, mass * expit(depth))
+            by_index += (
+                side * design.basis[:q] @ (mass * (depth * expit(depth) - np.logaddexp(0, depth)))
+            )
+    drift = np.column_stack([(by_index - by_covariates @ params[1:]) / steepness, by_covariates])
 
-    def add_curve_influence(self, influence: Array, data: Data, factor: float = 1.0) -> None:
-        """Add each row's effect, through the curve, on the first moments."""
-        response = factor * self.drift[: len(influence)] @ self.curve.inverse
-        for rows in pieces(len(self.index)):
-            scores = self.residuals[rows] * ~data.density.own_strays[rows]
-            accumulate(influence[:, rows], response, data.design.table[:, rows], scores)
-
-
-def transform(y: Array, data: Data, wording: Wording) -> Threshold:
-    own, strays = data.density.own, data.density.own_strays
-    curve = fit_curve(y, data.design.table, strays)
-    if not curve.steepness > 0:
-        raise IdentificationError(
-            f"{wording.outcome} does not rise with {wording.special}: "
-            f"{_end_figures(y, data, wording)}. Its range is too thin to identify the "
-            f"model, or it runs the other way. {wording.if_reversed}"
-        )
-    outcome, index, residuals = data.design.room.take(3)
-    drift = np.zeros((data.design.moments, len(curve.params)))
-    for rows in pieces(len(y)):
-        x, z = data.design.table[:, rows], data.design.instruments[:, rows]
-        p, slope = probability_and_slope(curve.params @ x)
-        index[rows] = curve.params[1:] / curve.steepness @ x[1:]
-        outcome[rows] = (y[rows] - p) * own.weights[rows] + index[rows]
-        residuals[rows] = restore(y[rows] - p, leverage(x, slope, curve.inverse) * p * (1 - p))
-        drift += cross(z, x, 1 / curve.steepness - slope * own.weights[rows])
-        drift[:, 0] -= z @ (x[0] + index[rows]) / curve.steepness
-    if strays.any():
-        require_no_strays(residuals * own.weights, strays, wording.sign * data.special.values)
-    excess, doubt = between_levels(y, residuals, data.density)
-    if excess:
-        outcome -= excess
-        index -= excess
-    return Threshold(curve, outcome, index, residuals, drift, doubt)
-
-
-def examine_ends(y: Array, threshold: Threshold, data: Data) -> list[End]:
-    return [examine_end(y, threshold.curve, data, side) for side in (LOW, HIGH)]
-
-
-def check_range(
-    y: Array, threshold: Threshold, data: Data, ends: list[End], wording: Wording
-) -> None:
-    """Refuse, or record the allowances for `ends` and for the gaps between them."""
-    if any(end.thin for end in ends):
-        raise IdentificationError(
-            f"the range of {wording.special} is too thin: {_end_figures(y, data, wording)}. "
-            f"For about {min(sum(end.unseen for end in ends), 1):.0%} of rows no value in it "
-            f"would change the outcome. {wording.if_thin}, {ASSUME}."
-        )
-    require_both_outcomes(data.design, y, wording.outcome)
-    require_no_lever(data.design, y, wording.outcome)
-    if ends:
-        beyond = np.logical_or.reduce([end.beyond for end in ends])
-        # The limit is lenient, as the allowance grows with each row's distance beyond the end.
-        what = f"it cannot change {wording.outcome}"
-        require_each_direction(data.design, beyond, None, what, 0.8)
-    threshold.allowances += [end.allowance for end in ends]
-    gaps = gap_allowances(threshold.curve, data)
-    threshold.allowances += gaps
-    # Both measure the doubt about the mean between levels, so only the larger counts.
-    further = (len(y) * threshold.doubt_between_levels) ** 2 - sum(gap[0] ** 2 for gap in gaps)
-    if further > 0:
-        threshold.allowances.append(np.sqrt(further) * np.eye(data.design.moments)[0])
+    misfit = mass * (y - p)
+    sums = design.basis[:q] @ (mass * mean) + calibration.instruments @ misfit
+    solution = two_stage(design, n * np.eye(q, len(design.basis)), sums / steepness)
+    influence = calibration.influence(misfit, mean - steepness * solution.fitted)
+    scores = used * (y - p)
+    for row, response in zip(influence, drift @ inverse, strict=True):
+        row += response @ table * scores
+        row /= steepness
+    overlap = np.zeros((q, q))
+    if not weights.sample.options["assume_support"]:
+        if np.any(open_ends(profile, 1) & np.isinf(bounds)):
+            raise wording.too_thin(profile, 1)
+        require_both_outcomes(y, weights, wording)
+        overlap = overlap_variance(calibration, [mass * y, mass * (1 - y)], expit, rooms, wording)
+    calibration.instruments *= mass
+    variances = p - p * p
+    rare = expit(t / _widths(t, index, misfit, mass * variances, design.basis))
+    most = np.minimum(RARE * (rare - rare * rare), 0.25)
+    hidden = hidden_variance(calibration.instruments, 10 * variances, most)
+    z = design.basis[:q] * mass if weights.sample["weights"] else design.basis[:q]
+    return Moments(
+        solution, strength, influence, z, hidden / steepness**2, overlap / steepness**2
+    ), profile
 
 
-def _end_figures(y: Array, data: Data, wording: Wording) -> str:
-    residual = data.density.own.residual
-    low, high = np.quantile(residual, [0.05, 0.95])
-    return (
-        f"{wording.outcome} averages {y[residual <= low].mean():.2f} in the lowest 5% of its "
-        f"residual and {y[residual >= high].mean():.2f} in the highest 5%, where it must be near 0 "
-        "and near 1"
-    )
+def _widths(t: Array, index: Array, misfit: Array, variances: Array, basis: Array) -> Array:
+    """How many times wider than the logit's each row's tails may be, and never narrower.
+
+    It is the square of the width from one scoring step of a heteroskedastic logit, in S and the
+    squared index. A ridge of 30 keeps a small group from claiming a width of its own.
+    """
+    squares = (index - index.mean()) ** 2
+    table = np.vstack([basis, squares / (squares.mean() + 1)])
+    information = cross(table, table, variances * t * t) + 30 * np.eye(len(table))
+    step = np.linalg.solve(information, table @ (misfit * -t))
+    return np.asarray(np.exp((2 * step @ table).clip(0, 1.1)))
+
+
+def fit_logit(y: Array, table: Array, mass: Array) -> tuple[Array, Array]:
+    """The coefficients, by Newton's method, and the inverse of their information."""
+    params, step, size = np.zeros(len(table)), np.zeros(len(table)), 0.0
+    if len(y) > 20_000:  # start from a part of the rows
+        params = fit_logit(y[::17].copy(), table[:, ::17].copy(), mass[::17].copy())[0]
+    for _ in range(300):
+        p = expit((params + step) @ table)
+        score = table @ (mass * (y - p))
+        if score @ step < -0.1 * size:  # the step went well past the best point on its line
+            step, size = step / 2, size / 2
+            continue
+        information = cross(table, table, mass * (p - p * p))
+        inverse = np.linalg.inv(information + np.diag(1e-9 * information.diagonal() + 1e-12))
+        params, step = params + step, inverse @ score
+        if (size := score @ step) < 1e-7 * len(y):  # its squared length in standard errors
+            break
+    return params + step, inverse

@@ -4,205 +4,121 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
 
-from .. import _input
-from ._data import (
-    Data,
-    KnownDensity,
-    any_pandas,
-    prepare,
-    read_bounds,
-    read_column,
-    read_columns,
-    read_density,
-    read_special,
-    require_variation,
-    with_known_density,
-)
-from ._design import Column, Scale, build_design
-from ._identification import (
-    ASSUME,
-    HIGH,
-    LOW,
-    IdentificationError,
-    outer_rows,
-)
-from ._moments import coefficients
-from ._passes import Array, Rows
-from ._profile import profile
-from ._result import Fit, Report
-from ._weights import Density, Points
-from ._window import Window, window_moments
+from .._errors import IdentificationError
+from .._input import Array
+from ._data import Bounds, Column, Columns, KnownDensity, NanPolicy, read, read_bounds
+from ._design import Scale, build_design
+from ._overlap import ASSUME, Wording
+from ._population import with_population
+from ._prediction import Index
+from ._result import Fit
+from ._weights import Weights, fit_weights
+from ._window import NARROW, fit_window
 
 
 def truncated_regression(
-    y: ArrayLike,
-    special: ArrayLike,
-    exog: ArrayLike | None = None,
-    endog: ArrayLike | None = None,
-    instruments: ArrayLike | None = None,
+    y: Columns,
+    special: Columns,
+    exog: Columns = None,
+    endog: Columns = None,
+    instruments: Columns = None,
     *,
-    population: tuple[ArrayLike, ArrayLike | None, ArrayLike | None],
-    within: tuple[float, float] | None = None,
+    population: Any,
+    within: Bounds | None = None,
+    data: Any = None,
+    clusters: Columns = None,
+    weights: Columns = None,
+    counts: Columns = None,
+    nan_policy: NanPolicy = "raise",
     density: KnownDensity = None,
     k: int | None = None,
     assume_support: bool = False,
 ) -> Fit:
     """Fit y = aV + X'b + e, from rows seen only if y >= 0 (after Khan and Lewbel, 2007).
 
-    `population` = (special, exog, instruments) is a sample from before truncation, with None for a
-    part not used. Rows count if `within` = (low, high) holds their y; the default suits V's range.
-    `params` is the intercept, a, then the `exog` and the `endog` columns. `knnidw.models` describes
-    the arguments that all models share.
+    Parameters
+    ----------
+    y : array or formula
+        The outcome.
+    population : (special, exog, instruments), or a data frame
+        A sample from before truncation, with None for a part not used. From a frame, the columns
+        are read by the names that they have in `data`, with any clusters, weights and counts.
+    within : (low, high), optional
+        Rows count if their y lies here. The default suits V's range.
+    special, exog, endog, instruments, data, clusters, weights, counts
+        As `knnidw.models` describes them, with the other keywords.
+
+    Returns
+    -------
+    Fit
+        `params` is the intercept, a, then the `exog` and the `endog` columns.
+
+    Examples
+    --------
+    >>> v, x, e = np.random.default_rng(0).standard_normal((3, 50_000)) * [[3], [1], [1]]
+    >>> seen = (y := 1 + v + 2 * x + e) >= 0
+    >>> truncated_regression(y[seen], v[seen], x[seen], population=(v, x, None)).params.round(1)
+    array([1., 1., 2.])
     """
-    outcome, own_special = read_column(y, "y"), read_special(special)
-    require_variation(outcome.values, "y")
-    if outcome.values.min() < 0:
-        row = int(outcome.values.argmin())
-        raise ValueError(
-            f"y is {outcome.values[row]:g} in row {row}, but rows are seen only if y >= 0. "
-            "If the limit is another value, subtract it from y."
-        )
-    arguments = {"y": y, "special": special, "exog": exog, "endog": endog}
-    arguments["instruments"] = instruments
-    exogenous, endogenous, excluded = (
-        read_columns(arguments[name], name) for name in ("exog", "endog", "instruments")
+    sample = read(arguments := locals().copy())
+    name, values, _ = sample.one("y")
+    sample.require(
+        values >= 0, values, "rows are seen only if y >= 0, once any other limit is taken off"
     )
-    known = read_density(density, own_special)
-    _input.require_same_rows(**arguments, density=density if hasattr(density, "iloc") else None)
-    n = len(outcome.values)
-    build_design(n, exogenous, endogenous, excluded, [])  # so that errors count the user's columns
-    data, others = _read_population(population, own_special, exogenous, excluded, k)
-    given = exogenous + excluded
-    shared = _shared_rows([own_special, *given], others)
-    cut_off = _reaches_zero(outcome.values)
-    if shared is not None and len(others[0].values) == n and cut_off:
-        raise ValueError(
-            "population holds just the rows of the truncated sample, whose density would bias the "
-            "estimate. It must be a sample from before truncation."
-        )
-    scaled = data.scale.counted_from(own_special.origin).apply(own_special.values)
-    points = data.density.at(scaled, data.design.express(given, n))
-    if known is not None:
-        points = with_known_density(points, known * data.scale.unit)
-        data.density.known = True
-    if within is None:
-        low, high = _widest_window(outcome.values, data.density, points)
-    else:
-        low, high = read_bounds(within, "within")
+    build_design(sample)  # so that errors count the caller's columns
+    both, seen = with_population(sample, arguments)
+    fitted, values = (
+        fit_weights(replace(both, columns=both.columns | {"endog": []})),
+        both["y"][0].values,
+    )
+    low, high = _widest_window(values, fitted) if within is None else read_bounds(within, "within")
     # Zeros can only be censored rows, which stand for an unbounded range of the index.
-    inside = (outcome.values > 0) & (outcome.values >= low) & (outcome.values <= high)
-    if len(np.unique(outcome.values[inside])) < 2:
+    inside = (values > 0) & (values >= low) & (values <= high)
+    if len(np.unique(values[inside])) < 2:
         raise ValueError(f"within=({low:g}, {high:g}) holds no range of y above 0. Widen it.")
-    window = Window(data.density, points, inside)
-    if not assume_support:
-        window.require_closed(f"with y within ({low:.4g}, {high:.4g})")
-        _require_uniform(outcome.values[inside], points.weights[inside])
+    scale, window = Scale.of(Column(name, values[inside])), f"{name} within ({low:.4g}, {high:.4g})"
+    scaled = scale.apply(Column(name, values.clip(low, high)))
+    sample.notes.append(f"{inside.sum():,} rows have {window}")
 
     # The weights make y uniform and independent of X and e, so it can be V's instrument.
-    capped = Column(outcome.name, outcome.values.clip(low, high))
-    design = build_design(n, exogenous, [*endogenous, own_special], [*excluded, capped], [])
-    scale = Scale.of(capped.values)
-    moments = window_moments(
-        design, scale.apply(capped.values), window, own_special, assume_support, shared
+    uniform = (scaled - scaled[inside].min() - 1) * 3**0.5 * inside
+    more = {
+        "endog": both["endog"] + both["special"],
+        "instruments": [*both["instruments"], Column(name, scaled)],
+    }
+    design = build_design(replace(both, columns=both.columns | more, mass=seen / seen.mean()))
+    moments, line = fit_window(
+        scaled, inside * seen, fitted, Wording(window, NARROW), design, uniform
     )
-    parameters = coefficients(design, moments.solution, scale)
-    last = len(parameters.names) - 1
-    parameters = parameters.take([0, last, *range(1, last)])
-    lines = {f"{outcome.name} within bounds": profile(data, points, inside)}
-    note = f"{np.count_nonzero(inside):,} rows have y within ({low:.4g}, {high:.4g})"
-    report = Report("Truncated regression", outcome.name, lines, assume_support, (0,), note)
-    data = replace(data, special=own_special, pandas=any_pandas(arguments))
-    return Fit(report, data, parameters, moments)
-
-
-def _reaches_zero(y: Array) -> bool:
-    shares = y / y.max()  # whose squares a float64 holds
-    return bool(shares.min() < 0.1 * shares.std())
-
-
-def _read_population(
-    population: Any, special: Column, exog: list[Column], instruments: list[Column], k: int | None
-) -> tuple[Data, list[Column]]:
-    """The population's first stage, and its columns with V first."""
-    if not isinstance(population, tuple | list) or len(population) != 3:
-        raise TypeError(
-            "population must be (special, exog, instruments), with None for a part not used"
+    terms = (used := inside * seen * fitted.values) / used.sum() * uniform / 12**0.5
+    if not assume_support and abs(terms.sum()) > max(0.03, 4 * np.linalg.norm(terms)):
+        raise IdentificationError(
+            "weighted by the population's density, y should average the middle of its bounds, but "
+            f"it lies {0.5 + terms.sum():.0%} of the way along. Either `population` is not from "
+            f"before truncation, or V's range is too thin. {NARROW}, {ASSUME}."
         )
-    parts = dict(zip(("special", "exog", "instruments"), population, strict=True))
-    columns = [read_special(parts["special"], "population's special")]
-    for name, own in ("exog", exog), ("instruments", instruments):
-        theirs = read_columns(parts[name], f"population's {name}")
-        if len(theirs) != len(own):
-            raise ValueError(
-                f"population's {name} must have the sample's columns, "
-                f"{[column.name for column in own]}, but it has {len(theirs)} column(s)"
-            )
-        columns += theirs
-    names, own_names = (
-        [each.name for each in side] for side in (columns, [special, *exog, *instruments])
+    last = len(design.places) - 1
+    parameters = moments.solution.coefficients(scale.unit, scale.shift).take(
+        [0, last, *range(1, last)]
     )
-    if any(name != own and name in own_names for name, own in zip(names, own_names, strict=True)):
-        raise ValueError(
-            f"population must have the sample's columns in the same order, {own_names}, "
-            f"but it has {names}"
-        )
-    rows = {"population's special": parts["special"]}
-    data = prepare(columns[0], rows, parts["exog"], None, parts["instruments"], k=k, curved=True)
-    return data, columns
+    index = Index(both, parameters.values[2:], *parameters.values[1::-1])
+    return Fit("Truncated regression", parameters, index, moments, {window: line}, fitted.k)
 
 
-def _widest_window(y: Array, density: Density, points: Points) -> tuple[float, float]:
+def _widest_window(y: Array, weights: Weights) -> tuple[float, float]:
     """Bounds on y that leave out all but one of the rows at each end of V.
 
-    They keep enough rows for a to be well determined, and stop at the upper quartile, past which
+    They keep enough rows for a to be well determined, and stop at the 80th percentile, past which
     rows are sparse and their weights rough.
     """
-    positive = y > 0
-    ends = (y[outer_rows(density, points, side, density.k) & positive] for side in (LOW, HIGH))
+    k, y, u = weights.k, y[weights.order], weights.ordered
+    counted, positive = weights.counted, y > 0
+    ends = y[positive & (u <= counted[k - 1])], y[positive & (u >= counted[-k])]
     bottom, top = (np.sort(end) for end in sorted(ends, key=lambda end: end.sum()))
     low = 0.0
-    if len(bottom) > density.k / 10 * len(y) / len(density.ordered) + 2:  # truncation is mild
+    if len(bottom) > k / 10 * positive.sum() / len(counted) + 2:  # truncation is mild
         low = min(np.nextafter(bottom[-2], np.inf), np.quantile(y[positive], 1 / 3))
-    least, most = np.quantile(y[positive & (y >= low)], [0.5, 0.75])
+    least, most = np.quantile(y[positive & (y >= low)], [0.5, 0.8])
     high = np.clip(np.nextafter(top[1], 0), least, most) if len(top) > 1 else most
     return float(low), float(high)
-
-
-def _require_uniform(y: Array, weights: Array) -> None:
-    """The right weights make y uniform. Refuse a lean that is both sure and large."""
-    places = (y - y.min()) / np.ptp(y) - 0.5
-    shares = weights / weights.sum()
-    lean = shares @ places
-    if abs(lean) > max(0.03, 4 * np.linalg.norm(shares * places)):
-        raise IdentificationError(
-            f"weighted by the population's density, y should average the middle of its bounds, but "
-            f"it lies {0.5 + lean:.0%} of the way along. Either `population` is not a sample from "
-            "before truncation, or the special regressor's range is too thin. Check the first, "
-            f"narrow `within`, {ASSUME}."
-        )
-
-
-def _shared_rows(sample: list[Column], population: list[Column]) -> Rows | None:
-    """A place in the population for each row, if all of them can be found in it.
-
-    A separate sample passes only if its rows repeat and the population is many times larger, and
-    then the overlap makes no difference.
-    """
-
-    def sorted_keys(columns: list[Column]) -> tuple[Array, Rows]:
-        table = np.column_stack([column.values for column in columns])
-        keys = table.view(f"V{table.itemsize * len(columns)}").ravel()
-        order = np.argsort(keys)
-        return keys[order], order
-
-    if not np.isin(sample[0].values[:16], population[0].values).all():
-        return None
-    (own, own_order), (theirs, their_order) = sorted_keys(sample), sorted_keys(population)
-    places = theirs.searchsorted(own) + np.arange(len(own)) - own.searchsorted(own)
-    if places.max() >= len(theirs) or np.any(theirs[places] != own):
-        return None
-    shared = np.empty(len(own), np.intp)
-    shared[own_order] = their_order[places]
-    return shared

@@ -1,99 +1,92 @@
-"""Weighted two-stage least squares, on the moments sum a Z (outcome - X'b) = 0."""
+"""Two-stage least squares, on the moments sum Z (outcome - X'b) = 0."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
-from ._design import Design, orthonormalise
-from ._passes import Array, cross, pieces, quadratic
-from ._tails import chi_squared_tail
+from .._input import Array
+from ._design import Design, cross, require_rank
+from ._distributions import wald_tail
 
 
-@dataclass
-class Solution:
-    coefficients: Array  # of the scaled regressors, with the intercept first
-    residuals: Array
-    jacobian: Array  # sum a Z X'
-    response: Array  # turns an error in the moments into an error in `coefficients`
-    gram: Array  # sum a Z Z'
-    strength: float  # the Cragg-Donald F of the excluded instruments; inf if none are needed
+class Parameters(NamedTuple):
+    """Estimates whose errors are `units * (response @ error in the moments)`.
+
+    The units stay apart so that no variance overflows on data of extreme scale.
+    """
+
+    names: list[str]
+    values: Array
+    units: Array
+    response: Array
+
+    def take(self, places: list[int]) -> "Parameters":
+        return Parameters([self.names[j] for j in places], *(each[places] for each in self[1:]))
 
 
-def two_stage(design: Design, outcome: Array, weights: Array | None = None) -> Solution:
-    basis, q = design.basis, design.moments
-    if weights is None:
-        gram, target, rows = design.gram, basis[:q] @ outcome, float(len(outcome))
-    else:
-        gram, target = cross(basis, basis, weights), basis[:q] @ (weights * outcome)
-        rows = weights.sum() ** 2 / (weights @ weights)
-        _require_rank(design, gram, int(np.count_nonzero(weights)))
-    strength = _strength(design, gram, rows)
-    jacobian = gram[:q] @ design.loadings.T
-    fitted = np.linalg.solve(gram[:q, :q], jacobian)
-    response = np.linalg.solve(fitted.T @ jacobian, fitted.T)
-    coefficients = response @ target
-    residuals = -(coefficients @ design.loadings) @ basis
-    residuals += outcome
-    return Solution(coefficients, residuals, jacobian, response, gram[:q, :q], strength)
+class Solution(NamedTuple):
+    """The coefficients of the scaled regressors, then the moments that no coefficient can move."""
 
+    design: Design
+    values: Array
+    response: Array  # turns an error in the moments into an error in `values`
+    fitted: Array  # X'b
 
-def restored_residuals(design: Design, solution: Solution, weights: Array) -> Array:
-    """Residuals with the variance that fitting took put back, as a dummy on few rows needs."""
-    residuals, inverse = solution.residuals, np.linalg.inv(solution.gram)
-    variance = weights @ residuals**2 / weights.sum()
-    restored = np.empty_like(residuals)
-    for rows in pieces(len(residuals)):
-        leverage = weights[rows] * quadratic(inverse, design.instruments[:, rows])
-        restored[rows] = restore(residuals[rows], leverage * variance)
-    return restored
-
-
-def restore(residuals: Array, lost_variance: Array) -> Array:
-    return np.asarray(np.copysign(np.sqrt(residuals**2 + lost_variance), residuals))
-
-
-def hansen(moments: Array, jacobian: Array, covariance: Array) -> float:
-    """The least value over b of the moments' squared size in their own covariance."""
-    free = np.linalg.svd(jacobian)[0][:, jacobian.shape[1] :]  # the directions no b can move
-    left = moments @ free
-    return float(left @ np.linalg.pinv(free.T @ covariance @ free) @ left)
-
-
-def _require_rank(design: Design, gram: Array, used: int) -> None:
-    q = design.moments
-    if used < 10 + 3 * q:
-        raise ValueError(
-            f"too few rows are used: {used}. {q} moment(s) need at least {10 + 3 * q}."
+    def coefficients(self, unit: float, shift: float) -> Parameters:
+        """The intercept and the slopes, for an outcome that was on this scale."""
+        places = self.design.places
+        scales, unshift = (
+            [self.design.scales[j] for j in places],
+            np.eye(len(places), len(self.values)),
         )
-    regressors = design.loadings @ gram @ design.loadings.T
-    for names, part in (design.names, gram[:q, :q]), (design.regressor_names, regressors):
-        if redundant := orthonormalise(part)[1]:
-            raise ValueError(
-                f"rank failure: among the {used} rows used, {names[redundant[0] - 1]!r} is "
-                "constant or collinear with the columns before it. Drop that column."
-            )
+        unshift[0, : len(places)] -= [scale.shift / scale.unit for scale in scales]
+        with np.errstate(over="ignore", invalid="ignore"):
+            units = unit / np.array([scale.unit for scale in scales])
+            values = units * (unshift @ self.values) + shift * np.eye(len(places))[0]
+        if not (np.isfinite(values).all() and units.min() > 0):
+            raise ValueError("a float64 cannot hold the coefficients: rescale the columns")
+        return Parameters(
+            [self.design.names[j] for j in places], values, units, unshift @ self.response
+        )
 
 
-def _strength(design: Design, gram: Array, rows: float) -> float:
-    """Refuse unless the instruments are shown to move every combination of endog columns."""
+def two_stage(design: Design, gram: Array, sums: Array) -> Solution:
+    """From the sums of the instruments times S, and times the outcome.
+
+    The instruments are orthonormal in the population, so every moment counts alike.
+    """
+    regressors, p = design.loadings[design.places], len(design.places)
+    rotation, triangle = np.linalg.qr(gram @ regressors.T, "complete")
+    response = np.vstack([np.linalg.solve(triangle[:p], rotation.T[:p]), rotation.T[p:]])
+    values = response @ sums
+    return Solution(design, values, response, values[:p] @ regressors @ design.basis)
+
+
+def instrument_strength(design: Design, weights: Array) -> float | None:
+    """The Cragg-Donald F among the weighted rows. Refuses unless they identify each coefficient."""
+    q, used, p = design.moments, np.count_nonzero(weights), len(design.places)
+    if used < 10 + 3 * q:
+        raise ValueError(f"too few rows are used: {used}. {q} moment(s) need {10 + 3 * q}.")
+    gram = cross(design.basis, design.basis, weights)
+    require_rank(
+        design, design.loadings @ gram @ design.loadings.T, f"among the {used} rows used, "
+    )
     if not design.endogenous:
-        return np.inf
-    q, exog = design.moments, len(design.loadings) - design.endogenous
-    endog = design.loadings[exog:]
-
-    def left_by(size: int) -> Array:
-        explained = gram[:, :size] @ np.linalg.solve(gram[:size, :size], gram[:size])
-        return endog @ (gram - explained) @ endog.T
-
+        return None
+    exog = p - design.endogenous
+    endog = design.loadings[design.places[exog:]]
+    given_exog, given_all = (
+        endog @ (gram - gram[:, :j] @ np.linalg.solve(gram[:j, :j], gram[:j])) @ endog.T
+        for j in (exog, q)
+    )
     # The least squared canonical correlation of endog and instruments, given exog.
-    least = 1 - np.linalg.eigvals(np.linalg.solve(left_by(exog), left_by(q))).real.max()
+    least = 1 - np.linalg.eigvals(np.linalg.solve(given_exog, given_all)).real.max()
+    rows = weights.sum() ** 2 / (weights @ weights)
     statistic = max(rows - q, 1.0) * max(least, 0.0) / max(1 - least, 1e-12)
-    if chi_squared_tail(statistic, q - len(design.loadings) + 1) > 0.05:
+    if wald_tail(statistic, q - p + 1) > 0.05:
         raise ValueError(
-            "rank failure: the instruments are too weak. Given exog, "
-            f"{design.names[exog - 1 : q - 1]} are not shown to predict "
-            f"{design.regressor_names[exog - 1 :]} "
-            f"(first-stage F = {statistic / (q - exog):.2f}). Use instruments that do, "
-            "or check these columns for stray values such as -999."
+            f"rank failure: the instruments are too weak. Given exog, {design.names[exog:q]} are "
+            f"not shown to predict endog (first-stage F = {statistic / (q - exog):.2f}). Use "
+            "instruments that do, or check these columns for stray values such as -999."
         )
     return float(statistic / (q - exog))

@@ -72,19 +72,19 @@ def test_two_categories_are_binary_choice(sample):
     assert ordered.std_errors[0] == pytest.approx(binary.std_errors[0], rel=0.01)
 
 
-def test_known_density_gives_the_textbook_formula(sample):
+def test_known_density_agrees_with_the_textbook_formula(sample):
     s = sample(5, special=lambda rng, x, z: rng.logistic(0, 2, len(x)))
     density, seen = stats.logistic(0, 2).pdf, np.abs(s.index) < 2
     y = np.where(seen, s.rest, np.nan)
-    fit = models.selection(
-        y, s.v, s.x, s.d, s.z, selected=seen, density=density, assume_support=True
-    )
+    fit = models.selection(y, s.v, s.x, s.d, s.z, selected=seen, density=density)
     x, z = (np.column_stack([np.ones(len(y)), s.x, last])[seen] for last in (s.d, s.z))
     weighted = z.T / density(s.v[seen])
-    expected = np.linalg.solve(weighted @ x, weighted @ y[seen])
-    np.testing.assert_allclose(fit.params, expected)
-    influence = np.linalg.solve(weighted @ x, weighted * (y[seen] - x @ expected))
-    np.testing.assert_allclose(fit.std_errors, np.linalg.norm(influence, axis=1), rtol=0.02)
+    textbook = np.linalg.solve(weighted @ x, weighted @ y[seen])
+    influence = np.linalg.solve(weighted @ x, weighted * (y[seen] - x @ textbook))
+    # Calibration takes out noise, whose variance is the gap between the two variances.
+    removed = np.sum(influence**2, axis=1) - fit.std_errors**2
+    assert np.all(removed > 0)
+    assert np.all(np.abs(fit.params - textbook) < 3 * np.sqrt(removed))
 
 
 def test_known_density_as_a_number_an_array_or_a_function(sample):
@@ -100,11 +100,13 @@ def test_controls_enter_the_first_stage_only(sample):
     s = sample(7, 50_000, lambda rng, x, z: 2 * (z**2 - 1) + rng.logistic(0, 3, len(x)))
     options = {"within": (-1, 2), "controls": s.z**2}
     fit = models.latent_index(s.index, s.v, s.x, s.d, s.z, **options)
-    np.testing.assert_allclose(fit.params, [-0.5, 1], atol=0.06)
+    assert fit.names == ["exog", "endog"]
+    assert np.all(fit.std_errors < 0.03)
+    assert np.all(np.abs(fit.params - [-0.5, 1]) < 3 * fit.std_errors)
 
 
 @pytest.mark.parametrize("link", ["mean", "spread"])
-def test_a_curved_first_stage_is_found(model, sample, link):
+def test_a_curved_first_stage_does_no_harm(model, sample, link):
     def special(rng, x, z):
         noise = rng.logistic(0, 2, len(x))
         return z * z - 1 + 1.3 * noise if link == "mean" else (1 + 0.7 * np.abs(z)) * noise
@@ -202,16 +204,38 @@ def test_mean_threshold(offers, thresholds, support):
     assert result.weights.sum() == pytest.approx(np.ptp(offer), rel=0.02)
 
 
-@pytest.mark.parametrize("noise", [0, 0.05])
-def test_a_sharp_curve_is_the_same_when_fitted_to_the_rows_near_it(noise, monkeypatch):
+@pytest.mark.parametrize("noise", [0, 0.05, 1])
+def test_a_large_sample_gives_one_answer_in_any_order(noise):
     rng = np.random.default_rng(0)
     v, x = rng.logistic(0, 4, 50_000), rng.standard_normal(50_000)
+    v[0], rare = -15, np.arange(50_000) < 17  # a logit's first rows hold one row of this group
     y = v + x + noise * rng.standard_normal(50_000) >= 0
-    quick = models.binary_choice(y, v, x)
-    monkeypatch.setattr("knnidw.models._passes.SMALL", 10**6)
-    full = models.binary_choice(y, v, x)
-    np.testing.assert_allclose(quick.params, full.params, atol=0.05 * full.std_errors.min())
-    np.testing.assert_allclose(quick.std_errors, full.std_errors, rtol=0.02)
+    exog = np.column_stack([x, rare])
+    first, second = (models.binary_choice(y[::by], v[::by], exog[::by]) for by in (1, -1))
+    assert np.all(np.abs(first.params - second.params) < 0.05 * first.std_errors)
+    assert np.all(np.abs(first.params - [0, 1, 0]) < 4 * first.std_errors)
+
+
+@pytest.mark.parametrize("link", ["dummy", "wave"])
+def test_the_shape_of_v_may_depend_on_a_covariate(link):
+    rng = np.random.default_rng(14)
+    v, error = rng.uniform(-9, 9, 200_000), 1.5 * (rng.exponential(1, 200_000) - 1)
+    x = rng.logistic(size=len(v)) < 0.5 * v
+    if link == "wave":
+        x = np.cos(v / 3) + 0.8 * rng.standard_normal(len(v))
+    choice = models.binary_choice(v - 0.5 + x + error >= 0, v, x)
+    selection = models.selection(x - 0.5 + error, v, x, selected=np.abs(v + error) < 2.5)
+    for fit in choice, selection:
+        np.testing.assert_allclose(fit.params, [-0.5, 1], atol=0.07)
+
+
+def test_whole_years_that_differ_by_group():
+    rng = np.random.default_rng(15)
+    x = rng.random(20_000) < 0.1
+    v = np.round(1.4 * x + rng.uniform(-9, 9, len(x)))
+    fit = models.binary_choice(v + x + rng.standard_normal(len(x)) >= 0, v, x)
+    assert np.all(fit.std_errors < [0.03, 0.085])
+    assert np.all(np.abs(fit.params - [0, 1]) < 3 * fit.std_errors)
 
 
 @pytest.mark.parametrize("levels", [[-4, -2.4, -0.8, 0.8, 2.4, 4], [-9, -7, -5, -3, -2, -1]])

@@ -1,5 +1,6 @@
 """Arguments in, results out, and the errors in between."""
 
+import doctest
 import pickle
 import runpy
 from pathlib import Path
@@ -12,7 +13,7 @@ from scipy import stats
 
 import knnidw
 from knnidw import models
-from knnidw.models._tails import chi_squared_tail
+from knnidw.models._distributions import wald_tail
 
 
 @pytest.fixture
@@ -66,7 +67,7 @@ def test_summary_as_text_and_as_html(frame):
     fit = models.binary_choice(frame.y.rename(name), frame.v.rename(name), frame.x.rename(name))
     summary = fit.summary()
     assert repr(summary) == str(fit)
-    assert f"{fit.params[name]:#.4g}" in summary
+    assert f"{fit.params[name]:.2f}" in summary
     assert "<script>" not in summary._repr_html_()
     assert "&lt;script&gt;" in fit._repr_html_()
     figure = matplotlib.figure.Figure()
@@ -89,9 +90,9 @@ def test_mean_threshold_is_an_estimate():
     accepted = rng.normal(13, 2, len(offer)) >= offer
     result = models.mean_threshold(accepted, offer)
     assert isinstance(result, knnidw.Estimate)
-    for name in {*dir(knnidw.Estimate), *knnidw.Estimate.__annotations__}:
+    for name in dir(knnidw.Estimate):
         if not name.startswith("_"):  # inherited members would read state that is not there
-            assert name in vars(result) or name in vars(models.ThresholdEstimate)
+            assert name in vars(result) or name in {*vars(type(result)), *vars(models.Table)}
     weights = result.weights
     assert result.value == pytest.approx(result.offset + weights @ accepted)
     assert result.offset == pytest.approx(5, abs=0.2)
@@ -182,14 +183,14 @@ def test_faults_of_single_models(sample, frame):
         "low <= high": lambda: models.latent_index(s.index, s.v, s.x, within=(1, 0)),
         "holds no y": lambda: models.latent_index(s.index, s.v, s.x, within=(90, 99)),
         "slopes only": lambda: models.latent_index(s.index, s.v, within=(0, 1)),
-        "where selected, has a missing": lambda: models.selection(
+        "y has a missing value in row 5": lambda: models.selection(
             np.where(s.x > 0, s.rest, np.nan), s.v, selected=seen
         ),
         "y never varies": lambda: models.selection(1.0 * seen, s.v, selected=seen),
         "among the .* rows used, 'exog'": lambda: models.selection(
             s.rest, s.v, ~seen & (s.x > 0.9), selected=seen
         ),
-        "endog is missing in .* not selected": lambda: models.selection(
+        "endog is missing mostly in .* not selected": lambda: models.selection(
             s.rest, s.v, s.x, np.where(seen, s.d, np.nan), s.z, selected=seen
         ),
         "in the same order": lambda: models.truncated_regression(
@@ -211,9 +212,93 @@ def test_faults_of_single_models(sample, frame):
 
 
 @pytest.mark.parametrize("df", [1, 2, 3, 8, 41, 400])
-def test_chi_squared_tail(df):
+def test_tail_probabilities(df):
     for statistic in 0, 0.1, df, 3 * df + 20:
-        assert chi_squared_tail(statistic, df) == pytest.approx(stats.chi2.sf(statistic, df))
+        assert wald_tail(statistic, df) == pytest.approx(stats.chi2.sf(statistic, df))
+        for freedom in 1.5, 30, 1e6:
+            expected = stats.f.sf(statistic / df, df, freedom)
+            assert wald_tail(statistic, df, freedom) == pytest.approx(expected, rel=1e-5)
+
+
+def test_wald_test(frame):
+    pytest.importorskip("formulaic")
+    fit = fit_frame(frame)
+    matrix, value = np.array([[0, 1, 1], [1, 0, 0]]), np.array([0.5, 0.4])
+    gaps = matrix @ fit.params - value
+    expected = gaps @ np.linalg.solve(matrix @ fit.cov.to_numpy() @ matrix.T, gaps)
+    shuffled = pd.DataFrame(matrix, columns=fit.names)[["d", "const", "x"]]
+    for test in (
+        fit.wald_test(matrix, value),
+        fit.wald_test(shuffled, value),
+        fit.wald_test(formula="x + d = 0.5, const = 0.4"),
+        fit.wald_test(formula=["x + d = 0.5", "const = 0.4"]),
+    ):
+        assert (test.stat, test.df) == (pytest.approx(expected), 2)
+        assert test.pval == pytest.approx(stats.chi2.sf(expected, 2))
+    assert fit.wald_test([0, 1, 0]).pvalue == pytest.approx(fit.pvalues["x"])
+    for message, arguments in {
+        "either": {},
+        "the columns": {"restriction": [1, 0]},
+        "follow from": {"restriction": [[0, 1, 0], [0, 2, 0]]},
+        "linear in": {"formula": "age = 1"},
+    }.items():
+        with pytest.raises((TypeError, ValueError), match=message):
+            fit.wald_test(**arguments)
+
+
+def test_to_frame(frame):
+    fit = fit_frame(frame)
+    table = fit.to_frame(0.9)
+    assert list(table) == ["value", "standard_error", "low", "high", "statistic", "pvalue"]
+    assert list(table.index) == fit.names
+    expected = [
+        fit.params,
+        fit.std_errors,
+        *fit.conf_int(0.9).to_numpy().T,
+        fit.tstats,
+        fit.pvalues,
+    ]
+    np.testing.assert_array_equal(table.T, expected)
+
+
+def test_predicted_probabilities():
+    v, x, e = np.random.default_rng(0).standard_normal((3, 100_000)) * [[3], [1], [1]]
+    new_v, new_x = np.array([-30, -2, -1, 0, 1.0]), np.array([0, 0, 1, 0.5, 0])
+    above = stats.norm.cdf(new_v + 2 * new_x - np.array([[0], [1]]))
+    for sign in 1, -1:
+        binary = models.binary_choice(v + 2 * x + e >= 0, sign * v, x, decreasing=sign < 0)
+        np.testing.assert_allclose(binary.predict(sign * new_v, new_x), above[0], atol=0.04)
+    ordered = models.ordered_choice(np.digitize(v + 2 * x + e, [0, 1]), v, x)
+    shares = ordered.predict(pd.Series(new_v, list("abcde")), new_x)
+    assert (list(shares.index), list(shares)) == (list("abcde"), ["0", "1", "2"])
+    np.testing.assert_allclose(shares.T, [1 - above[0], above[0] - above[1], above[1]], atol=0.05)
+    valuation = models.mean_threshold(2 * x + e >= v, v, x)
+    np.testing.assert_allclose(valuation.predict(-new_v, new_x), above[0], atol=0.04)
+
+
+def test_predicted_indexes(model, sample):
+    s = sample(3)
+    fit = model.fit(s)
+    columns = {"latent": [s.x, s.d], "selection": [1 + 0 * s.x, s.x, s.d]}
+    columns["truncated"] = [1 + 0 * s.x, s.v, s.x, s.d]
+    if model.name in columns:
+        expected = fit.params @ columns[model.name] + s.v * (model.name == "latent")
+        np.testing.assert_allclose(fit.predict(s.v, s.x, s.d), expected)
+    with pytest.raises(ValueError, match="endog must have the columns"):
+        fit.predict(s.v, s.x)
+
+
+def test_predict_matches_columns_by_name(frame):
+    fit = models.binary_choice(frame.y, frame.v, frame[["x", "d"]])
+    assert fit.predict(frame.v, frame[["d", "x"]]).equals(fit.predict(frame.v, frame[["x", "d"]]))
+    with pytest.raises(ValueError, match="exog must have the columns"):
+        fit.predict(frame.v, frame[["x", "z"]])
+
+
+def test_docstring_examples():
+    for function in (getattr(models, name) for name in models.__all__ if name.islower()):
+        (example,) = doctest.DocTestFinder().find(function)
+        assert doctest.DocTestRunner().run(example) == (0, len(example.examples))
 
 
 def test_card_example_recovers_the_return_to_schooling():

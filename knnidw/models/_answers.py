@@ -1,0 +1,86 @@
+"""What yes/no answers say of the thresholds with no model: bounds on their mean, and quantiles."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from .._errors import IdentificationError
+from .._input import Array
+from ._prediction import Curve
+
+
+class Answers(NamedTuple):
+    offers: Array
+    accepted: Array
+    lengths: Array  # of the line of offers that each answer stands for
+    rows: Array  # the caller's row for each answer
+    groups: Array  # of dependent answers
+    support: tuple[float, float]
+    discrete: bool
+
+    def bounds(self) -> Array:
+        """The least and the most mean, then their standard errors."""
+        curve, (lower, upper) = self._refusals(), self.support
+        # The thresholds between two offers all lie at the first, or all at the second.
+        least = np.append(min(lower, curve.firsts[0]), curve.firsts)
+        most = np.append(curve.lasts, max(upper, curve.lasts[-1]))
+        if self.discrete:
+            most[1:-1] = least[1:-1]
+        between, figures = np.diff(curve.shares, prepend=0, append=1), []
+        for places in least, most:
+            error, steps = np.inf, np.diff(places)
+            if np.isfinite(steps).all():
+                errors = np.bincount(self.groups, steps[curve.bins] * curve.influence)
+                # One answer in each bin is doubted too, as a share of 0 or 1 is not sure.
+                error = np.hypot.reduce(np.append(errors, steps * curve.variances))
+            figures.append([between[between > 0] @ places[between > 0], error])
+        return np.transpose(figures)
+
+    def quantile(self, q: float, critical: float) -> tuple[float, float]:
+        """The least and greatest offer at which refusals are within `critical` errors of q."""
+        curve, (lower, upper) = self._refusals(), self.support
+        if not 0 < q < 1:
+            raise ValueError(f"q must be between 0 and 1, such as 0.5, but it is {q}")
+        if not curve.shares[0] <= q <= curve.shares[-1]:
+            raise IdentificationError(
+                f"the quantile at {q} lies beyond the offers: {curve.shares[0]:.0%} refuse the "
+                f"lowest, and {curve.shares[-1]:.0%} the highest. Ask for one in between."
+            )
+        ranks, fine = np.arange(len(curve.shares)), np.arange(8 * len(curve.shares) - 7) / 8
+        offers = np.interp(fine, ranks, curve.places)
+        # Between offers the curve bends as its slope changes, and half of that bend is in doubt.
+        rises, arches = np.diff(curve.shares), (fine % 1) * (-fine % 1)
+        slopes = np.log((rises + 0.01) / np.diff(curve.places))
+        rates = np.gradient(slopes).clip(-2, 2) if len(slopes) > 1 else 0 * slopes
+        bends = np.append(np.repeat(rises * rates / 2, 8), 0) * arches
+        doubts = np.append(np.repeat(rises * np.hypot(rates / 4, 0.1), 8), 0) * arches
+        # The curve is averaged over the offers that hold the thresholds nearest to the quantile.
+        near = 2 * min(q, 1 - q) * len(self.offers) ** -0.2 * np.array([-1, 1])
+        gap = np.interp(q, curve.shares, np.gradient(curve.places))
+        reach = max(np.ptp(np.interp(q + near, curve.shares, curve.places)) - gap, 0) / 2
+        reaches = np.minimum(
+            0 if self.discrete else reach, np.minimum(offers - offers[0], offers[-1] - offers)
+        )
+        window = offers + np.outer(np.linspace(-1, 1, 25), reaches)
+        shares = np.interp(window, offers, np.interp(fine, ranks, curve.shares) - bends).mean(
+            axis=0
+        )
+        rows = np.interp(window[[0, -1]], curve.places, np.cumsum(1 / curve.variances))
+        rows = np.maximum(rows[1] - rows[0], np.interp(fine, ranks, 1 / curve.variances))
+        cells = np.unique(self.groups * len(ranks) + curve.bins, return_inverse=True)[1]
+        grouped = np.bincount(cells, curve.influence)
+        effect = grouped @ grouped / (curve.influence @ curve.influence + 1e-300) or 1.0
+        margins = critical * np.sqrt(q * (1 - q) * effect / rows + doubts**2)
+        above = np.minimum.accumulate((shares + margins)[::-1])
+        below = np.maximum.accumulate(shares - margins)
+        ends = [np.interp(-q, -above, offers[::-1], right=lower)]
+        ends.append(np.interp(q, below, offers, right=upper))
+        if self.discrete:
+            levels = np.append(np.unique(self.offers), self.support)
+            ends = [levels[levels <= end].max() for end in ends]
+        return float(ends[0]), float(ends[1])
+
+    def _refusals(self) -> Curve:
+        """P(W < offer)."""
+        weights = self.lengths / self.lengths.mean() + 1e-9
+        return Curve(self.offers, 1 - self.accepted, weights, 2 * len(weights) ** 0.5)

@@ -1,0 +1,92 @@
+"""The sample from before truncation, and how the truncated rows sit in it."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from .._input import Array
+from ._data import SAMPLING, Column, Sample, read
+from ._formula import as_frame
+
+SHARED = "special", "exog", "instruments"
+
+
+def with_population(sample: Sample, arguments: dict[str, Any]) -> tuple[Sample, Array]:
+    """The population's rows, which alone have mass, then the sample's; and the masses of those."""
+    other = _read(sample, arguments)
+    size, n = len(other.rows), len(sample.rows)
+
+    def stacked(name: str, j: int, own: Column) -> Column:
+        if name in SHARED:
+            theirs = other[name][j].values + (other[name][j].origin - own.origin)
+        else:
+            theirs = np.full(size, {"y": 0.0, "density": np.inf}.get(name, own.values[0]))
+        return own._replace(values=np.append(theirs, own.values))
+
+    columns = {
+        name: [stacked(name, *each) for each in enumerate(sample[name])] for name in sample.columns
+    }
+    places = _places(
+        np.array([each.values for name in SHARED for each in columns.get(name, [])]), size
+    )
+    groups, y = np.arange(size) if other.groups is None else other.groups, sample["y"][0].values
+    if places is None:
+        own = groups.max() + 1 + (np.arange(n) if sample.groups is None else sample.groups)
+    elif size == n and y.min() < 0.1 * y.max() * np.std(y / y.max()):
+        raise ValueError(
+            "population holds just the sample's rows: it must be from before truncation"
+        )
+    elif any(sample[name] and not other[name] for name in ("clusters", "weights")):
+        raise ValueError(
+            "population holds the sample's rows, so it needs clusters and weights as they do. "
+            "Give data and population as data frames, and name those columns."
+        )
+    else:
+        own = groups[places]
+    mass, seen = np.append(other.mass, np.zeros(n)), np.append(np.zeros(size), sample.mass)
+    rows, groups, mean = np.append(other.rows, sample.rows), np.append(groups, own), mass.mean()
+    return replace(sample, columns=columns, mass=mass / mean, rows=rows, groups=groups), seen / mean
+
+
+def _read(sample: Sample, arguments: dict[str, Any]) -> Sample:
+    population, data = arguments["population"], None
+    if isinstance(population, tuple | list) and len(population) == 3:
+        given = dict(zip(SHARED, population, strict=True))
+    elif isinstance(arguments["special"], str):
+        data, given = as_frame(population), {name: arguments[name] for name in SHARED + SAMPLING}
+        given |= sample.formula.coded(data, without="endog") if sample.formula else {}
+    else:
+        raise TypeError(
+            "population must be (special, exog, instruments), or a data frame like data"
+        )
+    try:
+        other = read(given | {"data": data, "nan_policy": arguments["nan_policy"]})
+    except ValueError as error:
+        raise ValueError(f"in population, {error}") from None
+    theirs, own = (
+        [each.name for name in SHARED for each in side[name]] for side in (other, sample)
+    )
+    moved = any(name != mine and name in own for name, mine in zip(theirs, own, strict=False))
+    if moved or any(len(other[name]) != len(sample[name]) for name in SHARED):
+        raise ValueError(
+            f"population must have the sample's columns in the same order, {own}, not {theirs}"
+        )
+    return other
+
+
+def _places(table: Array, size: int) -> Array | None:
+    """A place among the first `size` rows for each of the others, if all can be found there.
+
+    A separate sample passes only if its rows repeat and the population is many times larger, and
+    then the overlap makes no difference.
+    """
+    if not np.isin(table[0, size:][:16], table[0, :size]).all():
+        return None
+    keys = np.ascontiguousarray(table.T + 0.0).view(f"V{table.itemsize * len(table)}").ravel()
+    their_order, own_order = np.argsort(keys[:size]), np.argsort(keys[size:])
+    theirs, own = keys[their_order], keys[size + own_order]
+    ranks = theirs.searchsorted(own) + np.arange(len(own)) - own.searchsorted(own)
+    if ranks.max() >= size or np.any(theirs[ranks] != own):
+        return None
+    return np.asarray(their_order[ranks][np.argsort(own_order)])

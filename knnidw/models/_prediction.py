@@ -1,0 +1,98 @@
+"""Predictions from the fitted index."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from .._input import Array, require_finite, require_same_rows
+from .._report import import_extra
+from ._data import Column, Sample, read_columns
+from ._formula import as_frame, look_up
+
+
+class Curve:
+    """The rising share of a yes/no outcome along x, in about `size` bins that part no ties."""
+
+    def __init__(self, x: Array, y: Array, weights: Array, size: float) -> None:
+        self.firsts = np.unique(ordered := np.sort(x))
+        if len(self.firsts) > max(min(size, 500), 30):
+            self.firsts = np.unique(ordered[:: int(len(x) / min(size, 500))])
+        self.lasts = np.append(ordered[ordered.searchsorted(self.firsts[1:]) - 1], ordered[-1])
+        self.bins = bins = self.firsts.searchsorted(x, "right") - 1
+        totals, sums = np.bincount(bins, weights), np.bincount(bins, weights * y)
+        parts = weights / totals[bins]
+        self.influence = parts * (y - (sums / totals)[bins])  # of each row on its bin's share
+        self.variances = np.bincount(bins, parts**2)  # for an outcome of variance 1
+        self.places = self.firsts + np.bincount(bins, parts * (x - self.firsts[bins]))
+        # Isotonic regression: the greatest, over starts, of the least mean of a run through a bin.
+        rises, runs = (
+            np.triu(np.tile(each, (len(sums), 1))).cumsum(axis=1) for each in (sums, totals)
+        )
+        least = np.minimum.accumulate((rises / np.maximum(runs, 1e-300))[:, ::-1], axis=1)[:, ::-1]
+        self.shares: Array = np.triu(least).max(axis=0).round(12)
+
+
+@dataclass
+class Index:
+    """`intercept + coefficients @ (special, exog, endog)`, in the caller's units."""
+
+    sample: Sample
+    slopes: Array
+    of_special: float = 1.0
+    intercept: float = 0.0
+    outcomes: Array | None = None  # yes/no variables, each of which implies those before it
+    categories: list[str] | None = None
+
+    @property
+    def coefficients(self) -> Array:
+        return np.append(
+            (-1 if self.sample.options["decreasing"] else 1) * self.of_special, self.slopes
+        )
+
+    @cached_property
+    def columns(self) -> list[Column]:
+        return [self.sample.special, *self.sample["exog"], *self.sample["endog"]]
+
+    @cached_property
+    def _curves(self) -> list[Curve]:
+        index = self.coefficients @ [each.values for each in self.columns]
+        return [Curve(index, y, self.sample.mass, len(y) ** 0.5) for y in np.asarray(self.outcomes)]
+
+    def predict(self, given: dict[str, Any], data: Any) -> Any:
+        data = as_frame(data)
+        given = {name: look_up(values, name, data) for name, values in given.items()}
+        if self.sample.formula and data is not None:
+            given |= self.sample.formula.coded(data, without="instruments")
+        require_same_rows(**given)
+        columns = [each for name, values in given.items() for each in self._matched(name, values)]
+        pairs = zip(columns, self.columns, strict=True)
+        values = self.coefficients @ [new.values + (new.origin - own.origin) for new, own in pairs]
+        if self.outcomes is None:
+            values += self.intercept + self.coefficients @ [float(c.origin) for c in self.columns]
+        else:
+            shares = np.array(
+                [np.interp(values, each.places, each.shares) for each in self._curves]
+            )
+            values = (
+                -np.diff(shares, axis=0, prepend=1, append=0).T if self.categories else shares[0]
+            )
+        for labelled in (each for each in given.values() if hasattr(each, "iloc")):
+            frame = import_extra("pandas", "predict()").DataFrame(
+                values, labelled.index, self.categories
+            )
+            return frame if self.categories else frame[0].rename(None)
+        return values
+
+    def _matched(self, argument: str, values: Any) -> list[Column]:
+        """New columns for one argument: by name if they have the fit's names, or else in order."""
+        columns = read_columns(values, argument)
+        own = self.columns[:1] if argument == "special" else self.sample[argument]
+        theirs, names = ([each.name for each in side] for side in (columns, own))
+        if len(theirs) != len(names) or (set(theirs) & set(names) and set(theirs) != set(names)):
+            raise ValueError(f"{argument} must have the columns {names}, but it has {theirs}")
+        for column in columns:
+            require_finite(column.values, argument)
+        shuffled = theirs != names and set(theirs) == set(names)
+        return [columns[theirs.index(name)] for name in names] if shuffled else columns
