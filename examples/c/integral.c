@@ -14,12 +14,12 @@ int main(void) {
         y[i] = 6 * x[i] * (1 - x[i]);
     }
 
-    double theta;
-    int status = knnidw_theta(y, x, N, 1, 10, &theta);
+    double lower = 0, upper = 1, theta, error;
+    int status = knnidw_estimate(y, x, N, 1, &lower, &upper, &theta, &error);
     if (status != KNNIDW_OK) {
         fprintf(stderr, "knnidw: %s\n", knnidw_status_message(status));
         return EXIT_FAILURE;
     }
-    printf("theta = %.4f\n", theta);
+    printf("theta = %.4f, with a standard error of %.0e\n", theta, error);
     return EXIT_SUCCESS;
 }

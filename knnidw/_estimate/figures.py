@@ -5,6 +5,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from .._dispatch import native
 from .._errors import OutOfRangeError
 from .._input import Array, Floats, Level
 from .._report import frame, tables
@@ -133,7 +134,7 @@ class Figures:
         return "Average" if self._sample.request.averaging else "Integral"
 
     def _standard_errors(self) -> Floats:
-        return np.asarray(np.hypot.reduce(self._table[..., at.NOISE : at.FREEDOM], axis=-1))
+        return native.standard_errors(np.ascontiguousarray(self._table))
 
     def _at_one(self) -> Floats:
         """What each result would be if y were 1."""

@@ -5,13 +5,15 @@ from libc.stddef cimport ptrdiff_t
 from libc.stdint cimport uint8_t
 from libc.string cimport memcpy
 
+from .core.host cimport take_doubles
 from .core.integrate.frame cimport in_unit
 from .core.integrate.groups cimport integrate_groups
 from .core.integrate.integrate cimport integrate as solve_problem
 from .core.integrate.nodes cimport Lattice, lay_nodes as lay_unit_nodes, nodes_wanted
 from .core.integrate.problem cimport Answer, Nodes, Problem, part_width
+from .core.integrate.variance cimport standard_error
 from .core.runtime.arrays cimport Interval
-from .core.host cimport take_doubles
+from .core.runtime.student cimport critical_value as student_critical_value
 
 
 cdef inline object new_array(int axes, size_t first, size_t second, size_t third):
@@ -102,3 +104,17 @@ def line_weights(ordered, double lower, double upper, size_t k):
     weights = integrate(ordered, ordered, bounds[:1], bounds[1:], k, 1, True, detail=0)[2]
     weights *= upper - lower
     return weights
+
+
+def standard_errors(answers):
+    """Of a contiguous table of answers, by parts and columns."""
+    cdef size_t parts = row_count(answers), columns = cnp.PyArray_DIM(<cnp.ndarray>answers, 1), i
+    errors = new_array(2, parts, columns, 0)
+    for i in range(parts * columns):
+        doubles(errors)[i] = standard_error(<Answer*>doubles(answers) + i)
+    return errors
+
+
+def critical_value(double level, double freedom):
+    """The t with P(|T| < t) = level in Student's distribution."""
+    return student_critical_value(level, freedom)

@@ -18,6 +18,7 @@ pytestmark = pytest.mark.skipif(
 rng = np.random.default_rng(0)
 LINE, PLANE, SPACE = rng.random(40_000), rng.random((1500, 2)), rng.random((600, 7))
 Y, V = rng.normal(size=(40_000, 2)), rng.uniform(-6, 6, 2000)
+HALF = knnidw.Region(lambda points: points.sum(axis=1) < 1, [0, 0], [1, 1])
 CALLS = {
     "scalar distances": lambda: knnidw.kth_distance(LINE, range(1, 9)),
     "scalar theta": lambda: knnidw.theta_knn(Y, LINE, 10, workers=2),
@@ -26,10 +27,13 @@ CALLS = {
     "few neighbours": lambda: knnidw.density(PLANE, 3, workers=2),
     "many neighbours": lambda: knnidw.theta_knn(Y[:600], SPACE, range(20, 40), workers=2),
     "tiny gaps": lambda: knnidw.kth_distance(np.r_[PLANE * 1e-200, PLANE * 1e100], 2),
-    "row numbers": lambda: native.neighbours(PLANE, 5, 1, PLANE[:99] / 2),
     "scalar estimate": lambda: knnidw.estimate(Y[:3000], LINE[:3000]).weights,
     "estimate with ties": lambda: knnidw.estimate(Y[:3000], LINE[:3000].round(2)).weights,
     "vector estimate": lambda: knnidw.estimate(Y[:1500], PLANE, support=([0, 0], [1, 1])).weights,
+    "unknown shape": lambda: knnidw.estimate(Y[:300], PLANE[:300] ** [1, 2]).weights,
+    "region": lambda: knnidw.average(Y[:300], PLANE[:300], support=HALF).weights,
+    "groups": lambda: knnidw.average(Y[:4000], LINE[:4000], by=Y[:4000, 0] > 0, workers=2).value,
+    "windows": lambda: knnidw.average(Y[:3000], LINE[:3000], every=0.01).value,
     "binary choice": lambda: models.binary_choice(Y[:2000, 0] + V > 0, V, Y[:2000, 1]).params,
 }
 

@@ -284,6 +284,74 @@ static void check_ordered(const knnidw_request *request, int status, const doubl
     free(rows);
 }
 
+/* The estimate has no oracle here, but its weights must give its value and tile its support. */
+
+static void check_weights(const knnidw_problem *problem, knnidw_result result, const double *weights) {
+    Real total = 0, magnitude = 0, value = 0, largest = 0;
+    Real size = problem->average ? 1 : result.support_size;
+    for (size_t i = 0; i < problem->n; i++) {
+        REQUIRE(weights[i] >= 0 || problem->d > 1 || problem->node_count > 0);
+        total += weights[i];
+        magnitude += fabs(weights[i]);
+        value += (Real)weights[i] * problem->y[i];
+        largest = fmaxl(largest, fabs(problem->y[i]));
+    }
+    REQUIRE(result.standard_error >= 0 && result.degrees_of_freedom >= 1);
+    REQUIRE(result.low <= result.value && result.value <= result.high);
+    if (!HAS_ORACLE || !(1e-280 < size && size < 1e280)) return;
+    REQUIRE(fabsl(total - size) <= 1e-7L * magnitude);
+    REQUIRE(fabsl(value - result.value) <= 1e-7L * magnitude * largest + 1e-290L * (1 + size));
+}
+
+static void check_estimate(const knnidw_request *request, Source *source) {
+    size_t n = request->n, d = request->d, kind = read_below(source, 6);
+    size_t node_count = kind == 0 ? 1 + read_below(source, 300) : 0;
+    double *bounds = malloc(2 * d * sizeof(double)), *weights = malloc(n * sizeof(double));
+    double *nodes = read_values(source, (node_count + 1) * d);
+    double *volumes = malloc((node_count + 1) * sizeof(double));
+    for (size_t i = 0; i < node_count; i++) volumes[i] = (double)(1 + next_random(&source->seed) % 9);
+    for (size_t j = 0; j < d; j++) {
+        double low = request->x[j], high = low;
+        for (size_t i = 1; i < (kind == 1 ? 2 : n); i++) {
+            low = request->x[i * d + j] < low ? request->x[i * d + j] : low;
+            high = request->x[i * d + j] > high ? request->x[i * d + j] : high;
+        }
+        bounds[j] = kind == 2 ? low - (high - low) : low;
+        bounds[d + j] = kind == 3 && j % 2 == 0 ? INFINITY : high;
+    }
+    int stated = 0 < kind && kind < 5;
+    knnidw_problem problem = {request->y, request->x, n, d, stated ? bounds : NULL,
+                              stated ? bounds + d : NULL, nodes, volumes, node_count, 0, 0, 0};
+    problem.k = read_below(source, 4) == 1 ? request->ks[0] : 0;
+    problem.average = (int)read_below(source, 2);
+    problem.confidence_level = read_below(source, 16) == 1 ? 0.95 : 0;
+
+    knnidw_result result, again;
+    int status = knnidw_integrate(&problem, NULL, &result, weights), status_again = KNNIDW_NO_MEMORY;
+    size_t allowed = n < 300 && next_random(&source->seed) % 16 == 0 ? 0 : SIZE_MAX;
+    for (; status_again == KNNIDW_NO_MEMORY; allowed++) {
+        Ledger ledger = {allowed, 0, next_random(&source->seed) & 1 ? 0xFF : 0x7F};
+        knnidw_allocator allocator = {lend, take_back, &ledger};
+        status_again = knnidw_integrate(&problem, &allocator, &again, NULL);
+        REQUIRE(ledger.live == 0);
+        REQUIRE(status_again != KNNIDW_NO_MEMORY || ledger.allowed == 0);
+    }
+    REQUIRE(status_again == status);
+    REQUIRE(status != KNNIDW_OK || (all_finite(problem.x, n * d) && all_finite(problem.y, n)));
+    add_to_digest((uint64_t)status);
+    if (status == KNNIDW_OK) {
+        uint64_t bits[2];
+        memcpy(bits, &result, sizeof bits);
+        REQUIRE(memcmp(bits, &again, sizeof bits) == 0);
+        add_to_digest(bits[0] ^ bits[1]);
+        check_weights(&problem, result, weights);
+    }
+    free(volumes);
+    free(nodes);
+    free(weights);
+    free(bounds);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
     Source source = {bytes, size, 0};
     size_t ks[MAX_KS];
@@ -311,6 +379,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
         if (quantity == KNNIDW_THETA) check_thetas(&request, radii, status, result);
         if (quantity == KNNIDW_THETA_ORDERED) check_ordered(&request, status, result);
     }
+    if (read_below(&source, 4) == 0) check_estimate(&request, &source);
     free(result);
     free(radii);
     free((void *)request.x);

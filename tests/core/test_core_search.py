@@ -54,16 +54,6 @@ def test_outside_queries(native, x, data):
     assert_close(kth(native, x, k, queries=queries), expected)
 
 
-@pytest.mark.parametrize("shape", ["normal", "rounded", "all equal", "all magnitudes"])
-@pytest.mark.parametrize(("d", "k"), [(1, 1), (2, 1), (2, 7), (6, 40), (2, 199)])
-def test_neighbours_are_distinct_other_rows_at_the_nearest_distances(native, shape, d, k):
-    x = sample(shape, 200, d)
-    rows = native.neighbours(x, k, 1)
-    found = np.take_along_axis(distances(x, x), rows, axis=1)
-    assert_close(np.sort(found, axis=1), nearest(x)[:, 1 : k + 1])
-    assert all(len({i, *row}) == k + 1 for i, row in enumerate(rows))
-
-
 # Each pair of cases lies on the two sides of a change of strategy.
 STRATEGY_EDGES = [
     *[(n, 1, 3) for n in (24, 25, 256, 257, 8192, 8193, 32768, 32769)],

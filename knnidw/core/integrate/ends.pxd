@@ -34,12 +34,12 @@ cdef struct WideGaps:
 
 
 cdef inline WideGaps survey_gaps(const Sites* sites) noexcept nogil:
-    """Gaps that only widen, or only narrow, were set by design, as the times of blood samples are."""
+    """Gaps that only widen, or only narrow, were set by design, as for blood samples."""
     cdef const double* x = sites.points
     cdef WideGaps wide
     cdef size_t rises = 0, falls = 0, i, j
     cdef double gap
-    for j in range(MAX_HOLES + 1):
+    for j in range(<size_t>MAX_HOLES + 1):
         wide.widths[j], wide.sites[j] = 0, 0
     for i in range(1, sites.count - 1):
         rises += x[i + 1] - x[i] > 1.4 * (x[i] - x[i - 1])
@@ -56,14 +56,16 @@ cdef inline WideGaps survey_gaps(const Sites* sites) noexcept nogil:
 
 
 cdef inline double hole_width(const WideGaps* wide, size_t count) noexcept nogil:
-    """Beyond which a gap is more likely a hole than chance. The widest gaps of few sites vary most."""
+    """Beyond which a gap is more likely a hole than not. Few sites leave more to chance."""
     if wide.designed:
         return 12 * wide.widths[1]
     return wide.widths[min(<size_t>MAX_HOLES, (count - 1) // 2)] * (3.7 + 6 / logarithm(count))
 
 
 cdef inline void add_guess(Ends* ends, double error, size_t middle, size_t count) noexcept nogil:
-    ends.guesses[ends.guess_count] = Guess(error, max(middle, <size_t>4) - 4, min(middle + 4, count))
+    ends.guesses[ends.guess_count] = Guess(
+        error, max(middle, <size_t>4) - 4, min(middle + 4, count)
+    )
     ends.guess_count += 1
 
 
@@ -74,7 +76,9 @@ cdef inline double inward(const Sites* sites, bint upper, size_t rank) noexcept 
     return sites.points[rank] - sites.points[0]
 
 
-cdef inline double guess_end(Ends* ends, const Sites* sites, bint upper, double hole) noexcept nogil:
+cdef inline double guess_end(
+    Ends* ends, const Sites* sites, bint upper, double hole
+) noexcept nogil:
     """How far the support goes on: one spacing among random sites, and half a step on a grid."""
     cdef size_t last = sites.count - 1, outer = min(<size_t>OUTER, sites.count // 2), rank
     cdef size_t gaps = max(outer, min(last // 8, <size_t>1024)), inner = min(5 * outer, last)
@@ -106,7 +110,7 @@ cdef inline void drop_strays(Ends* ends, Sites* sites, Interval stated) noexcept
     cdef WideGaps wide = survey_gaps(sites)
     cdef double hole = hole_width(&wide, sites.count)
     cdef size_t first = 0, end = sites.count, most = min(<size_t>MAX_STRAYS, end // 4), above, j
-    for j in range(MAX_HOLES):
+    for j in range(<size_t>MAX_HOLES):
         above = wide.sites[j] + 1
         if wide.widths[j] > hole and above <= most and stated.low == -INFINITY:
             first = max(first, above)
@@ -118,11 +122,11 @@ cdef inline void drop_strays(Ends* ends, Sites* sites, Interval stated) noexcept
 
 
 cdef inline void close_holes(Ends* ends, Sites* sites, WideGaps* wide, double hole) noexcept nogil:
-    """Shrinks each wide gap by the chance that it is a hole, to no less than its neighbours' mean."""
+    """Shrinks each wide gap by the chance that it is a hole, at most to two ordinary gaps."""
     cdef double* x = sites.points
     cdef double odds, chance, ordinary, cut
     cdef size_t below, first, last, j, i
-    for j in range(MAX_HOLES):
+    for j in range(<size_t>MAX_HOLES):
         odds = min(wide.widths[j] / hole, 1e6)
         odds *= odds
         odds *= odds

@@ -2,7 +2,7 @@
 #
 # The geometry of a sample in space, which no column of y changes: sites, nodes and neighbours.
 
-from libc.math cimport frexp, ldexp, sqrt
+from libc.math cimport frexp, sqrt
 from libc.stddef cimport ptrdiff_t
 from libc.stdint cimport int32_t, int64_t, uint64_t
 from libc.string cimport memcpy
@@ -20,7 +20,7 @@ from .nodes cimport Lattice, key_bits, sorted_keys
 from .pools cimport Grid, Neighbours, Pools, open_pools, pool_rows, take_neighbours
 from .problem cimport NO_SHAPE, TOO_FAR, TOO_FEW_PLACES, Problem, part_at, refuse
 from .sites cimport Sites, take_column_room
-from .survey cimport FEW, Survey
+from .survey cimport FARTHEST, Survey
 from .trend cimport Trend, factor_products, open_trend
 
 
@@ -44,7 +44,9 @@ cdef struct Field:
     double* unsure  # the variance of the share of the support that each site stands for; or NULL
 
 
-cdef inline size_t take_sample(const double* values, size_t count, size_t stride, double* sample) noexcept nogil:
+cdef inline size_t take_sample(
+    const double* values, size_t count, size_t stride, double* sample
+) noexcept nogil:
     cdef size_t size = min(count, <size_t>SAMPLE), i
     for i in range(size):
         sample[i] = values[(2 * i + 1) * count // (2 * size) * stride]
@@ -60,17 +62,27 @@ cdef inline void find_sites(Survey* survey, Grid* grid, const Frame* frame) noex
     cdef int32_t[SAMPLE] nearest
     cdef Tree rows, nodes
     for i in range(size if host.status == OK else 0):
-        memcpy(sample + i * d, frame.nodes.points + (2 * i + 1) * frame.nodes.count // (2 * size) * d, d * sizeof(double))
+        memcpy(
+            sample + i * d, frame.nodes.points + (2 * i + 1) * frame.nodes.count // (2 * size) * d,
+            d * sizeof(double),
+        )
     open_tree(host, &rows, frame.points, frame.count, d)
     open_tree(host, &nodes, sample, size, d)
     find_neighbours(host, &rows, &nodes, 1, nearest, distances)
+    # The lower quartile of as many nodes as there are rows. Any more lie where the rows are few.
+    cdef size_t rank = size * min(frame.count, frame.nodes.count) // (4 * frame.nodes.count)
     # Shifted a little, so that no row of a regular grid lies on the wall between two cells.
     cdef Interval span = extent(frame.points, frame.count * d)
     span = Interval(min(span.low, 0.0), max(span.high, 1.0))
     grid.side, grid.d = 1.0101 * (span.high - span.low), d
-    cdef Pairs keys = sorted_keys(host, frame.points, frame.count, d, span.low - 0.0037 * grid.side, grid.side)
+    cdef Pairs keys = sorted_keys(
+        host, frame.points, frame.count, d, span.low - 0.0037 * grid.side, grid.side
+    )
     if host.status == OK:
-        pool_rows(host, &survey.sites, grid, frame.points, keys, frame.count, select(distances, size, size * min(frame.count, frame.nodes.count) // (4 * frame.nodes.count), spare))
+        pool_rows(
+            host, &survey.sites, grid, frame.points, keys, frame.count,
+            select(distances, size, rank, spare),
+        )
     for i in range(frame.count if host.status == OK else 0):
         keys.values[i] = frame.rows[<int32_t>keys.values[i]]
 
@@ -110,7 +122,8 @@ cdef inline double judge_tails(Field* field) noexcept nogil:
     cdef double total = 0, sparseness = 0, unfilled = 0, volume, reach
     field.spread = select(sample, size, size // 2, spare)
     for node in range(field.nodes.count):
-        volume, reach = field.nodes.volumes[node], field.reaches[field.near.pools[node * field.near.size]]
+        volume = field.nodes.volumes[node]
+        reach = field.reaches[field.near.pools[node * field.near.size]]
         total += volume
         if field.near.distances[node] > reach:
             unfilled += volume
@@ -127,7 +140,9 @@ cdef inline bint is_flat(Host* host, const Sites* sites, const Interval* box) no
     return factor_products(host, &plane, sites) < 1e-9
 
 
-cdef inline bint settle_support(Field* field, const Frame* frame, const Tree* tree, const Grid* grid) noexcept nogil:
+cdef inline bint settle_support(
+    Field* field, const Frame* frame, const Tree* tree, const Grid* grid
+) noexcept nogil:
     """For a box with sides that were worked out."""
     cdef const Sites* sites = &field.survey.sites
     cdef Host* host = field.survey.host
@@ -141,7 +156,10 @@ cdef inline bint settle_support(Field* field, const Frame* frame, const Tree* tr
     if frame.unknown_bounds == 2 * d and d <= 3:
         if is_flat(host, sites, field.box):
             return refuse(field.survey.problem, NO_SHAPE)
-        field.is_box = not trim_to_hull(host, &field.nodes, sites, tree, grid, &field.near, field.reaches if field.survey.tails else NULL, field.unsure)
+        field.is_box = not trim_to_hull(
+            host, &field.nodes, sites, tree, grid, &field.near,
+            field.reaches if field.survey.tails else NULL, field.unsure,
+        )
     for j in range(frame.guess_count if field.is_box or field.survey.tails else 0):
         guess = frame.guesses[j]
         for site in range(sites.count):  # a site is the mean of its rows, so it may lie farther in
@@ -157,7 +175,8 @@ cdef inline bint settle_support(Field* field, const Frame* frame, const Tree* tr
 cdef inline void measure_balls(Field* field) noexcept nogil:
     """Each from the volume of the part's nodes in the least cell that is as large as the ball."""
     cdef Host* host = field.survey.host
-    cdef size_t d = field.survey.sites.d, bits = key_bits(d), count = field.nodes.count, part, node, i
+    cdef size_t d = field.survey.sites.d, bits = key_bits(d)
+    cdef size_t count = field.nodes.count, part, node, i
     cdef size_t first, size, low, high, depth
     cdef double* ordered = take_doubles(host, count)
     cdef double* totals = take_doubles(host, count + 1)
@@ -190,14 +209,17 @@ cdef inline void measure_balls(Field* field) noexcept nogil:
             depth = min(<size_t>-exponent if exponent < 0 else 0, bits)
             cell = <uint64_t><int64_t>ordered[first + i] >> bits - depth
             low = count_below(ordered + first, i, <int64_t>(cell << bits - depth))
-            high = i + count_below(ordered + first + i, size - i, <int64_t>(cell + 1 << bits - depth))
-            field.balls[node] = (totals[high] - totals[low]) / totals[size] * (ball if exponent <= 0 else 1)
+            high = i + count_below(
+                ordered + first + i, size - i, <int64_t>(cell + 1 << bits - depth)
+            )
+            ball = ball if exponent <= 0 else 1
+            field.balls[node] = ball * (totals[high] - totals[low]) / totals[size]
 
 
 cdef inline void judge_parts(Field* field, const Frame* frame, double widest) noexcept nogil:
     """Their sizes, whether the rows reach them, and the typical gap."""
     cdef const Problem* problem = field.survey.problem
-    cdef double roots = 0, volume, ball
+    cdef double farthest = FARTHEST * widest, roots = 0, volume, ball
     cdef size_t part, first, end, node, column
     cdef Wide size
     for part in range(problem.part_count):
@@ -205,18 +227,23 @@ cdef inline void judge_parts(Field* field, const Frame* frame, double widest) no
         volume = sum_of(field.nodes.volumes + first, end - first)
         size = Wide(volume, 0)
         for column in range(problem.d if problem.nodes.points == NULL else 0):
-            size = wide_product(size, Wide(frame.sides[column].high / 2 - frame.sides[column].low / 2, 1))
+            size = wide_product(
+                size, Wide(frame.sides[column].high / 2 - frame.sides[column].low / 2, 1)
+            )
         narrow(size, &part_at(problem, part).size)
-        if first == end or extent(field.near.distances + first, end - first).high > 2 * widest * sqrt(problem.d):
+        if first == end or extent(field.near.distances + first, end - first).high > farthest:
             part_at(problem, part).verdict = <int>TOO_FAR
         for node in range(first, end):
             roots += field.nodes.volumes[node] / volume * sqrt(field.near.distances[node])
             ball = 3  # serves in every dimension, as a ball's volume over its radius^d
-            for column in range(min(problem.d, <size_t>64)):
+            for _ in range(min(problem.d, <size_t>64)):
                 ball *= field.near.distances[node]
             field.balls[node] = min(max(ball, 1e-300), 1.0)
     roots /= problem.part_count
-    field.survey.gap = max(2 * roots * roots, 0.1 * sum_of(field.own.distances, field.survey.sites.count) / field.survey.sites.count)
+    field.survey.gap = max(
+        2 * roots * roots,
+        0.1 * sum_of(field.own.distances, field.survey.sites.count) / field.survey.sites.count,
+    )
 
 
 cdef inline void find_nodes_neighbours(Field* field, const Tree* sites) noexcept nogil:
@@ -232,7 +259,7 @@ cdef inline bint open_field(Field* field, Survey* survey) noexcept nogil:
     cdef Host* host = survey.host
     cdef const Problem* problem = survey.problem
     cdef const Sites* sites = &survey.sites
-    cdef size_t d = problem.d, site
+    cdef size_t d = problem.d
     cdef Frame frame
     cdef Grid grid
     cdef Tree tree
@@ -250,7 +277,8 @@ cdef inline bint open_field(Field* field, Survey* survey) noexcept nogil:
     if sites.count < 2:
         return refuse(problem, TOO_FEW_PLACES)
     open_tree(host, &tree, sites.points, sites.count, d)
-    field.own, field.reaches = take_neighbours(host, sites.count, sites.count - 1), take_doubles(host, sites.count)
+    field.own = take_neighbours(host, sites.count, sites.count - 1)
+    field.reaches = take_doubles(host, sites.count)
     find_neighbours(host, &tree, &tree, field.own.size, field.own.pools, field.own.distances)
     if host.status != OK:
         return False
@@ -266,14 +294,17 @@ cdef inline bint open_field(Field* field, Survey* survey) noexcept nogil:
     if field.nodes.points != frame.nodes.points:
         find_nodes_neighbours(field, &tree)
     field.whole[0], field.whole[1] = 0, field.nodes.count
-    field.starts = &field.whole[0] if problem.nodes.points == NULL else problem.nodes.starts
+    field.starts = problem.nodes.starts if problem.nodes.points != NULL else &field.whole[0]
     field.balls = take_doubles(host, field.nodes.count)
     if host.status != OK:
         return False
     judge_parts(field, &frame, widest)
     if not field.is_box:
         measure_balls(field)
-    open_pools(host, &field.pools, sites, &grid, &field.nodes, &field.near, 0.7 * field.spread if survey.tails else grid.side)
+    open_pools(
+        host, &field.pools, sites, &grid, &field.nodes, &field.near,
+        0.7 * field.spread if survey.tails else grid.side,
+    )
     open_trend(host, &survey.trend, sites, NULL if survey.tails else field.box, 0)
     take_column_room(host, &survey.sites)
     return not stopped(host, 0)

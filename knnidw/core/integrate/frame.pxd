@@ -156,7 +156,9 @@ cdef inline void admit_outsiders(
     """y may jump at the edge, so rows outside serve only where those inside leave a wide gap."""
     cdef size_t inside = frame.count, node, i, j
     cdef Neighbours within = take_neighbours(host, frame.nodes.count, 1)
-    cdef Neighbours beyond = take_neighbours(host, frame.nodes.count, min(n - inside, <size_t>(1 if inside >= FEW else FEW)))
+    cdef Neighbours beyond = take_neighbours(
+        host, frame.nodes.count, min(n - inside, <size_t>(1 if inside >= FEW else FEW))
+    )
     cdef uint8_t* admitted = <uint8_t*>take(host, n - inside, 1)
     cdef Tree nodes, rows
     cdef double wide = 0
@@ -210,14 +212,17 @@ cdef inline bint open_frame(Host* host, Frame* frame, const Problem* problem) no
     if is_box:
         part_at(problem, 0).rows = frame.count
         frame.nodes = lay_nodes(
-            host, frame.points, frame.count, d, max(nodes_wanted(frame.count, 1), 4096.0 * shapeless)
+            host, frame.points, frame.count, d,
+            max(nodes_wanted(frame.count, 1), 4096.0 * shapeless),
         )
     else:
         at = problem.nodes.starts[problem.part_count]
         frame.nodes = Lattice(at, take_doubles(host, at * d), <double*>problem.nodes.volumes)
         for i in range(at if host.status == OK else 0):
             for j in range(d):
-                frame.nodes.points[i * d + j] = in_unit(problem.nodes.points[i * d + j], frame.sides[j])
+                frame.nodes.points[i * d + j] = in_unit(
+                    problem.nodes.points[i * d + j], frame.sides[j]
+                )
     if frame.count < n and not shapeless:
         admit_outsiders(host, frame, n, d, problem.nodes.dimension or d)
     return not stopped(host, 0)

@@ -32,10 +32,13 @@ cdef inline void poll_parent(Host* host) noexcept nogil:
 cdef inline Problem problem_of(const Groups* groups, size_t group) noexcept nogil:
     cdef Problem problem = groups.whole[0]
     cdef ptrdiff_t row = groups.row_starts[group], part = groups.part_starts[group]
-    problem.n, problem.part_count = groups.row_starts[group + 1] - row, groups.part_starts[group + 1] - part
+    problem.n = groups.row_starts[group + 1] - row
+    problem.part_count = groups.part_starts[group + 1] - part
     problem.y, problem.x = problem.y + row * problem.columns, problem.x + row * problem.d
-    problem.lower, problem.upper = problem.lower + part * problem.d, problem.upper + part * problem.d
-    problem.answers, problem.parts = problem.answers + part * problem.columns, <double*>part_at(&problem, part)
+    problem.lower = problem.lower + part * problem.d
+    problem.upper = problem.upper + part * problem.d
+    problem.answers = problem.answers + part * problem.columns
+    problem.parts = <double*>part_at(&problem, part)
     problem.detail -= part
     if not 0 <= problem.detail < <ptrdiff_t>problem.part_count:
         problem.detail, problem.errors = -1, NULL

@@ -49,7 +49,7 @@ cdef inline double large_radius(const Hull* hull) noexcept nogil:
         return 1
     for node in range(count):
         logs[node] = logarithm(hull.nearest.distances[node])
-    # Among random sites, a node's empty ball would hold exp(-0.577) of them, in geometric mean.
+    # The widest of n random gaps is about log n times their geometric mean, in volume.
     cdef double margin = (1.5 * logarithm(logarithm(hull.sites.count))) / hull.sites.d
     cdef double limit = sum_of(logs, count) / count, total, volume
     for _ in range(24):
@@ -66,9 +66,9 @@ cdef inline double large_radius(const Hull* hull) noexcept nogil:
 cdef inline void remove_balls(Hull* hull) noexcept nogil:
     """Marks the sites on the edge and the nodes within the hull."""
     cdef Host* host = hull.host
-    cdef size_t d = hull.sites.d, count = 0, i, j
+    cdef size_t d = hull.sites.d, count = 0, i
     cdef double side = 1 + 2.6 * hull.large, wanted = 1, widest = 0, radius
-    for j in range(d):
+    for _ in range(d):
         wanted *= 2 * side / hull.large
     cdef Lattice centres = lay_nodes(host, NULL, 0, d, min(wanted, 4.0 * hull.nodes.count))
     cdef Neighbours near = take_neighbours(host, centres.count, 2)
@@ -85,7 +85,9 @@ cdef inline void remove_balls(Hull* hull) noexcept nogil:
     memset(hull.on_edge, 0, hull.sites.count)
     for i in range(centres.count):
         # A ball is judged without the site that it touches, as if that were left out.
-        radius = squared_distance(centres.points + i * d, hull.sites.points + near.pools[2 * i + 1] * d, d)
+        radius = squared_distance(
+            centres.points + i * d, hull.sites.points + near.pools[2 * i + 1] * d, d
+        )
         if radius >= hull.large * hull.large:
             hull.on_edge[near.pools[2 * i]] = True
             memcpy(balls + count * (d + 1), centres.points + i * d, d * sizeof(double))
@@ -131,7 +133,9 @@ cdef inline void measure_edge(const Hull* hull, const Grid* grid, double* cells)
             cells[site] = hull.on_edge[site] * (volume + 8 * usual) / (inner + 8)
 
 
-cdef inline void add_doubt(double* unsure, double* volumes, size_t count, double error) noexcept nogil:
+cdef inline void add_doubt(
+    double* unsure, double* volumes, size_t count, double error
+) noexcept nogil:
     """Spreads the square of `error` over the sites in proportion to `volumes`, which it clears."""
     cdef double scale = error * error / (sum_of(volumes, count) + 1e-300)
     cdef size_t site
@@ -141,12 +145,14 @@ cdef inline void add_doubt(double* unsure, double* volumes, size_t count, double
 
 
 cdef inline bint trim_to_hull(
-    Host* host, Lattice* nodes, const Sites* sites, const Tree* tree, const Grid* grid, const Neighbours* nearest,
+    Host* host, Lattice* nodes, const Sites* sites, const Tree* tree, const Grid* grid,
+    const Neighbours* nearest,
     const double* reaches, double* unsure
 ) noexcept nogil:
     """Returns False if the box stays, which is the more precise where the sites fill it.
 
-    Adds to `unsure` the variance of the volume that each site stands for.
+    Adds to `unsure` the variance of the volume that each site stands for. Sites that thin out have
+    no edge to find: for them `reaches` is given, and all within a site's reach is kept too.
     """
     cdef size_t d = sites.d, count = sites.count, kept = 0, node, site
     cdef Hull hull = Hull(
@@ -154,7 +160,9 @@ cdef inline bint trim_to_hull(
         <uint8_t*>take(host, count, 1), <uint8_t*>take(host, nodes.count, 1),
     )
     cdef double* cells = take_doubles(host, 3 * count)
-    cdef Lattice shape = Lattice(0, take_doubles(host, (nodes.count + count) * d), take_doubles(host, nodes.count + count))
+    cdef Lattice shape = Lattice(
+        0, take_doubles(host, (nodes.count + count) * d), take_doubles(host, nodes.count + count)
+    )
     cdef double distance
     if host.status == OK:
         hull.large = large_radius(&hull)
@@ -174,7 +182,7 @@ cdef inline bint trim_to_hull(
             bare[site] += nodes.volumes[node]
         else:
             removed[site] += nodes.volumes[node]
-    cdef double error = 4 * sum_of(bare, count)
+    cdef double error = 4 * sum_of(bare, count)  # as they are only the middle of a likely hole
     if reaches != NULL:
         error = min(sum_of(bare, count), 4 * sum_of(removed, count))
     add_doubt(unsure, bare, count, error)
@@ -185,7 +193,7 @@ cdef inline bint trim_to_hull(
         kept += not hull.on_edge[site]
     cdef double inflation = count / (kept + 1.0), variance = inflation * dot(cells, cells, count)
     cdef double shortfall = max(sum_of(removed, count) - sum_of(cells, count), 0.0)
-    if shortfall * shortfall <= 6.25 * variance or kept < 3:
+    if shortfall <= 2.5 * sqrt(variance) or kept < 3:
         add_doubt(unsure, removed, count, shortfall)
         return False
     for node in range(nodes.count):

@@ -5,20 +5,22 @@
 # Each column of y is first weighed under its own variogram. If there are several, or k is given,
 # all are then weighed under one, and the change that this makes counts as bias.
 
-from libc.math cimport INFINITY, NAN, isfinite, sqrt
+from libc.math cimport INFINITY, NAN, sqrt
 from libc.string cimport memcpy
 
 from ..host cimport NOT_FINITE, OK, Host, fail, stopped, take, take_doubles
 from ..runtime.arrays cimport all_finite, dot, fill, sum_of
 from .field cimport Field, open_field
+from .fit cimport fit_field
 from .line cimport Line, fit_line, line_support_variance, line_variogram_for, open_line, weigh_line
+from .predictions cimport Weighing, open_weighing
 from .problem cimport FOLLOWS_Y, TOO_FEW_PLACES, Answer, Part, Problem, bounds_of, part_at, refuse
 from .sites cimport Sites, load_column, row_at, row_total, rows_at
 from .survey cimport FEW, Survey, is_refused
 from .trend cimport fit_trend, project
 from .variance cimport Sums, components
 from .variogram cimport Variogram
-from .weights cimport Weighing, field_support_variance, field_variogram_for, fit_field, open_weighing, weigh_field
+from .weights cimport field_support_variance, field_variogram_for, weigh_field
 
 
 cdef struct Method:
@@ -34,7 +36,10 @@ cdef struct Method:
 cdef inline void clear_answers(const Problem* problem) noexcept nogil:
     cdef size_t d = problem.d, part
     cdef Part* report
-    fill(<double*>problem.answers, problem.part_count * problem.columns * sizeof(Answer) // sizeof(double), NAN)
+    fill(
+        <double*>problem.answers,
+        problem.part_count * problem.columns * sizeof(Answer) // sizeof(double), NAN,
+    )
     for part in range(problem.part_count):
         report = part_at(problem, part)
         report[0] = Part(0, NAN, 0, 0, 0, 0)
@@ -60,8 +65,10 @@ cdef inline bint open_method(Method* method, Host* host, const Problem* problem)
         open_weighing(&method.weighing, &method.field)
     else:
         return False
-    method.sorted_y = survey.sites.order if carrying else NULL
-    survey.sites.order = NULL if carrying else survey.sites.order
+    method.sorted_y = NULL
+    if carrying:
+        method.sorted_y = survey.sites.order
+        survey.sites.order = NULL
     survey.sums = <Sums*>take(host, problem.part_count, sizeof(Sums))
     method.detrended = take_doubles(host, survey.sites.count * (survey.trend.terms > 0))
     survey.weights = take_doubles(host, survey.sites.count * (problem.detail >= 0))
@@ -71,7 +78,10 @@ cdef inline bint open_method(Method* method, Host* host, const Problem* problem)
 
 cdef inline void take_up_column(Method* method, size_t column) noexcept nogil:
     cdef Survey* survey = &method.survey
-    load_column(&survey.sites, method.sorted_y if method.sorted_y != NULL else survey.problem.y + column, survey.problem.columns)
+    load_column(
+        &survey.sites, method.sorted_y if method.sorted_y != NULL else survey.problem.y + column,
+        survey.problem.columns,
+    )
     if survey.trend.terms > 0:
         fit_trend(&survey.trend, &survey.sites)
 
@@ -120,6 +130,7 @@ cdef inline void record_own(const Method* method, size_t column) noexcept nogil:
             line_support_variance(&method.line, level) if method.on_line
             else field_support_variance(&method.field, level)
         )
+        # Worth a note if it is most of the error, and over a twentieth of y's own spread.
         if answer.bias * answer.bias > max(sums.noise + sums.interpolation, 0.0025 * spread):
             part_at(problem, part).verdict = <int>FOLLOWS_Y
 
@@ -130,8 +141,10 @@ cdef inline void write_detail(Method* method, size_t column, const Answer* answe
     cdef const Sites* sites = &survey.sites
     cdef const Problem* problem = survey.problem
     cdef size_t site, row, i
-    cdef double weight, deviation
-    cdef double* errors = problem.errors + column * (problem.n + 1) if problem.errors != NULL else NULL
+    cdef double weight, value
+    cdef double* errors = NULL
+    if problem.errors != NULL:
+        errors = problem.errors + column * (problem.n + 1)
     if survey.trend.terms > 0:
         project(&survey.trend, sites, survey.imbalance)
     for site in range(sites.count):
@@ -141,17 +154,16 @@ cdef inline void write_detail(Method* method, size_t column, const Answer* answe
             row = row_at(sites, i)
             problem.weights[row] = weight
             if errors != NULL:
-                deviation = (problem.y[row * problem.columns + column] - sites.centre) / sites.unit - sites.means[site]
-                errors[row] = weight * (survey.residuals[site] + deviation)
+                value = (problem.y[row * problem.columns + column] - sites.centre) / sites.unit
+                errors[row] = weight * (survey.residuals[site] + (value - sites.means[site]))
     if errors == NULL:
         return
     cdef double norm = sqrt(dot(errors, errors, problem.n))
     cdef double random = signed_hypot(answer.noise, answer.interpolation)
-    cdef double size = 1 if problem.averaging else part_at(problem, problem.detail).size
-    errors[problem.n] = signed_hypot(answer.bias, -answer.support if answer.value * sites.unit < -sites.centre else answer.support)
-    errors[problem.n] = signed_hypot(errors[problem.n], 0 if norm > 0 else random) * sites.unit * size
+    cdef double sign = -1 if answer.value * sites.unit < -sites.centre else 1
     for row in range(problem.n if norm > 0 else 0):
-        errors[row] = errors[row] / norm * random * sites.unit * size
+        errors[row] *= random / norm
+    errors[problem.n] = signed_hypot(answer.bias, sign * answer.support)
 
 
 cdef inline void record_final(Method* method, size_t column) noexcept nogil:
@@ -170,9 +182,12 @@ cdef inline void record_final(Method* method, size_t column) noexcept nogil:
         answer.value = survey.sums[part].value
         if <int>part == problem.detail:
             write_detail(method, column, answer)
-        report.k = problem.k if problem.k else <int>min(survey.k + 0.5, row_total(&survey.sites) - 1.0)
+        report.k = problem.k if problem.k else <int>min(
+            survey.k + 0.5, row_total(&survey.sites) - 1.0
+        )
         report.effective_rows = 1 / survey.sums[part].weight_squares
-        size, mean = 1 if problem.averaging else report.size, survey.sites.centre + answer.value * unit
+        size = 1 if problem.averaging else report.size
+        mean = survey.sites.centre + answer.value * unit
         answer[0] = Answer(
             mean * size if mean * size != 0 or mean == 0 else INFINITY, answer.noise * unit * size,
             answer.interpolation * unit * size, abs(answer.bias) * unit * size,
@@ -181,16 +196,17 @@ cdef inline void record_final(Method* method, size_t column) noexcept nogil:
 
 
 cdef inline int integrate(Host* host, const Problem* problem) noexcept nogil:
-    """Fills the problem's tables and returns a Status. A refusal is a part's verdict, not a status."""
+    """Fills the problem's tables and returns a Status. A refusal is only a part's verdict."""
     cdef Method method
     cdef Survey* survey = &method.survey
-    cdef size_t columns = problem.columns, column
+    cdef size_t n = problem.n, columns = problem.columns, column
     clear_answers(problem)
-    if not (all_finite(problem.x, problem.n * problem.d) and all_finite(problem.y, problem.n * columns)):
+    if not (all_finite(problem.x, n * problem.d) and all_finite(problem.y, n * columns)):
         fail(host, NOT_FINITE)
-    elif problem.n < 2:
+    if n < 2 or problem.part_count == 0:
         refuse(problem, TOO_FEW_PLACES)
-    if host.status != OK or problem.n < 2 or problem.part_count == 0 or not open_method(&method, host, problem):
+        return host.status
+    if host.status != OK or not open_method(&method, host, problem):
         return host.status
 
     cdef bint sharing = columns > 1 or problem.k > 0
@@ -203,6 +219,7 @@ cdef inline int integrate(Host* host, const Problem* problem) noexcept nogil:
         if stopped(host, 0):
             return host.status
         record_own(&method, column)
+        host.done = (column + 1.0) / (columns * (1 + sharing))
         # Smoothing harms a rough column more than its lack harms a noisy one.
         vote = (survey.sites.varies + 1e-9) / (1 + own.nugget)
         votes += vote
@@ -210,9 +227,13 @@ cdef inline int integrate(Host* host, const Problem* problem) noexcept nogil:
             shared.nugget + vote * own.nugget, shared.decay + vote * own.decay,
             shared.smoothness + vote * own.smoothness, shared.trend + vote * own.trend,
         )
-    shared = Variogram(shared.nugget / votes, shared.decay / votes, shared.smoothness / votes, shared.trend / votes)
-    if problem.k > 0:
-        shared = line_variogram_for(&method.line, problem.k) if method.on_line else field_variogram_for(survey, problem.k)
+    shared = Variogram(
+        shared.nugget / votes, shared.decay / votes, shared.smoothness / votes, shared.trend / votes
+    )
+    if problem.k > 0 and method.on_line:
+        shared = line_variogram_for(&method.line, problem.k)
+    elif problem.k > 0:
+        shared = field_variogram_for(survey, problem.k)
     for column in range(columns):
         if sharing:
             take_up_column(&method, column)
@@ -220,4 +241,5 @@ cdef inline int integrate(Host* host, const Problem* problem) noexcept nogil:
         if stopped(host, 0):
             return host.status
         record_final(&method, column)
+        host.done = 1 - (columns - 1.0 - column) / (2 * columns)
     return host.status

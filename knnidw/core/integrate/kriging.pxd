@@ -8,7 +8,7 @@
 from libc.stdint cimport int32_t
 
 from .. cimport simd
-from ..simd cimport Vec, add, load, mul, splat, store, sub
+from ..simd cimport Vec, add, load, mul, splat, sub
 from .variogram cimport Variogram
 
 
@@ -32,7 +32,9 @@ cdef struct System:
     Vec[SIZE] inverse_pivots
 
 
-cdef inline Vec gather(const double* values, const int32_t** neighbours, size_t rank, size_t stride) noexcept nogil:
+cdef inline Vec gather(
+    const double* values, const int32_t** neighbours, size_t rank, size_t stride
+) noexcept nogil:
     cdef double[8] lanes
     cdef size_t lane
     for lane in range(8):
@@ -74,7 +76,7 @@ cdef inline Vec curve_at(Vec squared, Vec smoothness, Vec decay, Vec scale) noex
 cdef inline void apply_curve(
     const Neighbourhood* near, Variogram variogram, double gap, Pairwise* curve
 ) noexcept nogil:
-    """g / (1 + decay g) for g = sqrt(distance^2 + smoothness^2) - smoothness, over its value at 1."""
+    """g / (1 + decay g) over its value at one gap, for g = hypot(distance, s) - s."""
     cdef Vec smoothness = splat(variogram.smoothness * gap), decay = splat(variogram.decay)
     cdef Vec at_gap = curve_at(splat(gap * gap), smoothness, decay, splat(gap))
     cdef Vec scale = mul(at_gap, splat(gap))
@@ -83,7 +85,9 @@ cdef inline void apply_curve(
     for i in range(1, near.size + 1):
         row = i if i < near.size else <size_t>PLACE
         for j in range(i):
-            curve.entries[row][j] = curve_at(near.squared_distances.entries[row][j], smoothness, decay, scale)
+            curve.entries[row][j] = curve_at(
+                near.squared_distances.entries[row][j], smoothness, decay, scale
+            )
 
 
 cdef inline void set_matrix(
@@ -96,7 +100,9 @@ cdef inline void set_matrix(
         shared = add(curve.entries[i][0], first_noise)
         for j in range(1, i):
             system.rows[i][j] = sub(add(shared, curve.entries[j][0]), curve.entries[i][j])
-        system.rows[i][i] = add(add(shared, curve.entries[i][0]), mul(near.inverse_rows[i], splat(nugget)))
+        system.rows[i][i] = add(
+            add(shared, curve.entries[i][0]), mul(near.inverse_rows[i], splat(nugget))
+        )
 
 
 cdef inline void set_values(

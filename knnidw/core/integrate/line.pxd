@@ -13,9 +13,10 @@ from ..sort.sort cimport sort_into
 from .ends cimport Ends, Guess, find_ends
 from .markov cimport add_likelihoods
 from .problem cimport TOO_FAR, TOO_FEW_PLACES, Part, Problem, bounds_of, part_at, refuse
-from .segment cimport SEGMENT, Segment, open_segment, take_segment_room, weigh_span
+from .segment cimport SEGMENT, Segment, open_segment, take_segment_room
 from .sites cimport Sites, keep_sites, pool_ties, row_total, rows_at, take_column_room
-from .survey cimport FEW, Survey, add_trend, is_refused
+from .span cimport weigh_span
+from .survey cimport FARTHEST, FEW, Survey, add_trend, is_refused
 from .trend cimport MAX_TERMS, open_trend, wave_means
 from .variance cimport Sums
 from .variogram cimport CURVES, Likelihoods, Variogram, candidate_curve, likely_variogram
@@ -68,7 +69,9 @@ cdef inline double typical_gap(const Sites* sites) noexcept nogil:
     cdef double span = x[last] - x[0]
     cdef Vec roots = simd.splat(0), products = roots, gaps, root
     for i in range(0, last, 8):
-        gaps = simd.sub(simd.load_first(x + i + 1, last - i, 0), simd.load_first(x + i, last - i, 0))
+        gaps = simd.sub(
+            simd.load_first(x + i + 1, last - i, 0), simd.load_first(x + i, last - i, 0)
+        )
         gaps = simd.mul(gaps, simd.splat(1 / span))
         root = simd.sqrt(gaps)
         roots, products = simd.add(roots, root), simd.add(products, simd.mul(root, gaps))
@@ -98,7 +101,7 @@ cdef inline double bulk_spacing(const Sites* sites) noexcept nogil:
 
 
 cdef inline bint open_line(Line* line, Survey* survey, const double* carried) noexcept nogil:
-    """Returns whether there is anything to weigh. The sites' order is `carried`, if that is given."""
+    """Returns whether there is anything to weigh. `carried` can stand in for the row numbers."""
     cdef const Problem* problem = survey.problem
     cdef Sites* sites = &survey.sites
     cdef Pairs sorted = take_pairs(survey.host, problem.n)
@@ -108,16 +111,14 @@ cdef inline bint open_line(Line* line, Survey* survey, const double* carried) no
         return False
     cdef Interval seen = Interval(sites.points[0], sites.points[sites.count - 1])
     cdef Interval bounds = Interval(problem.lower[0], problem.upper[problem.part_count - 1])
-    cdef size_t part, worker
+    cdef size_t part, first, end, worker
     cdef Part* report
     for part in range(problem.part_count):
-        report = part_at(problem, part)
-        report.rows = sites.starts[
-            count_up_to(sites.points, sites.count, problem.upper[part]) if part + 1 == problem.part_count
-            else count_below(sites.points, sites.count, problem.upper[part])
-        ] - sites.starts[count_below(sites.points, sites.count, problem.lower[part])]
-    if bounds.low >= seen.high and bounds.high == INFINITY or bounds.high <= seen.low and bounds.low == -INFINITY:
-        return refuse(problem, TOO_FAR)
+        first = count_below(sites.points, sites.count, problem.lower[part])
+        end = count_below(sites.points, sites.count, problem.upper[part])
+        if part + 1 == problem.part_count:  # a row between two windows counts for the later one
+            end = count_up_to(sites.points, sites.count, problem.upper[part])
+        part_at(problem, part).rows = sites.starts[end] - sites.starts[first]
     choose_sites(sites, bounds, problem.part_count > 1)
     if sites.count < 2:
         return refuse(problem, TOO_FEW_PLACES)
@@ -133,16 +134,19 @@ cdef inline bint open_line(Line* line, Survey* survey, const double* carried) no
         bounds_of(report)[0], bounds_of(report)[1] = line.ends.bounds.low, line.ends.bounds.high
         report.strays = line.ends.strays
         report.rows -= line.ends.strays
-        line.closed_bounds = Interval(line.ends.bounds.low, line.ends.bounds.high - line.ends.closed)
+        line.closed_bounds = Interval(
+            line.ends.bounds.low, line.ends.bounds.high - line.ends.closed
+        )
         line.lower, line.upper = &line.closed_bounds.low, &line.closed_bounds.high
         if not line.lower[0] < line.upper[0]:
             return refuse(problem, TOO_FAR)
     survey.gap = typical_gap(sites)
     line.spacing = bulk_spacing(sites)
+    # Even rows span twice their interquartile range, and a few hundred normal ones four times.
     survey.tails = sites.count >= FEW and (
         sites.points[sites.count - 1] - sites.points[0] > 1.75 * line.spacing * row_total(sites)
     )
-    cdef double farthest = (1e6 if survey.tails else 4) * (seen.high - seen.low)
+    cdef double farthest = (1e6 if survey.tails else <double>FARTHEST) * (seen.high - seen.low)
     for part in range(problem.part_count):
         report = part_at(problem, part)
         report.size = line.upper[part] - line.lower[part]
@@ -151,12 +155,16 @@ cdef inline bint open_line(Line* line, Survey* survey, const double* carried) no
 
     take_column_room(survey.host, sites)
     # Closing a hole shifts the phase of what follows it.
-    open_trend(survey.host, &survey.trend, sites, NULL, problem.day * (line.ends.closed < problem.day / 24))
+    open_trend(
+        survey.host, &survey.trend, sites, NULL, problem.day * (line.ends.closed < problem.day / 24)
+    )
     line.segment_count = ceil_div(sites.count, SEGMENT)
     line.workers = min(workers_for(survey.host, 20.0 * sites.count), line.segment_count)
     line.segments = <Segment*>take(survey.host, line.workers, sizeof(Segment))
     line.pieces = <Sums*>take(survey.host, line.segment_count + problem.part_count, sizeof(Sums))
-    line.moments = take_doubles(survey.host, (line.segment_count + problem.part_count) * survey.trend.terms)
+    line.moments = take_doubles(
+        survey.host, (line.segment_count + problem.part_count) * survey.trend.terms
+    )
     line.sample = take_doubles(survey.host, 4 * min(sites.count, <size_t>(RUNS * RUN)))
     for worker in range(line.workers if survey.host.status == OK else 0):
         take_segment_room(survey.host, line.segments + worker, sites.count)
@@ -214,12 +222,14 @@ cdef inline Interval segment_span(const Line* line, size_t segment) noexcept nog
 cdef inline void weigh_segment(void* job, size_t index, size_t worker) noexcept nogil:
     cdef const Line* line = <Line*>job
     cdef const Survey* survey = line.survey
-    cdef size_t parts = survey.problem.part_count, count = survey.sites.count, terms = survey.trend.terms
+    cdef size_t parts = survey.problem.part_count, count = survey.sites.count
+    cdef size_t terms = survey.trend.terms
     cdef Interval span = segment_span(line, index)
     cdef size_t part = count_up_to(line.upper, parts, span.low)
     cdef Segment segment = line.segments[worker]  # a copy, so that threads share no cache line
     open_segment(
-        &segment, survey, index * count // line.segment_count, (index + 1) * count // line.segment_count,
+        &segment, survey, index * count // line.segment_count,
+        (index + 1) * count // line.segment_count,
         line_decay(survey, line.variogram.decay), line.variogram.nugget,
         Interval(line.lower[0], line.upper[parts - 1]),
     )
@@ -228,7 +238,8 @@ cdef inline void weigh_segment(void* job, size_t index, size_t worker) noexcept 
         fill(line.moments + (index + part) * terms, terms, 0)
         if not is_refused(survey, part):
             weigh_span(
-                &segment, Interval(max(span.low, line.lower[part]), min(span.high, line.upper[part])),
+                &segment,
+                Interval(max(span.low, line.lower[part]), min(span.high, line.upper[part])),
                 line.pieces + index + part,
                 line.moments + (index + part) * terms if line.variogram.trend > 0 else NULL,
                 survey.weights if <int>part == survey.problem.detail else NULL,
@@ -242,6 +253,7 @@ cdef inline void add_piece(Sums* sums, const Sums* piece, double scale) noexcept
     sums.weight_squares += square * piece.weight_squares
     sums.site_squares += square * piece.site_squares
     sums.noise += square * piece.noise
+    # The variogram is itself an estimate, and real records have heavier tails than it allows.
     sums.interpolation += 1.2 * square * piece.interpolation
     sums.places += piece.places
     sums.drift += scale * piece.drift
@@ -261,7 +273,10 @@ cdef inline void weigh_line(Line* line, Variogram variogram) noexcept nogil:
     line.variogram = variogram
     survey.k = sqrt(1 + 8 * variogram.nugget * survey.gap / line.spacing)
     # Neighbouring segments add to the same sites' weights.
-    run(survey.host, weigh_segment, line, line.segment_count, 1 if problem.detail >= 0 else line.workers)
+    run(
+        survey.host, weigh_segment, line, line.segment_count,
+        1 if problem.detail >= 0 else line.workers,
+    )
     for part in range(problem.part_count if survey.host.status == OK else 0):
         scale = survey.gap / (line.upper[part] - line.lower[part])
         survey.sums[part] = Sums(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)

@@ -11,7 +11,7 @@ from libc.math cimport sqrt
 from .. cimport simd
 from ..runtime.arrays cimport ceil_div
 from ..runtime.elementary cimport logarithm, rough_logarithm
-from ..simd cimport Vec, load, splat, store
+from ..simd cimport Vec, add, div, load, load_first, mul, splat, store, sub
 from .variogram cimport CURVES, NUGGETS, Likelihoods, candidate_nugget
 
 
@@ -63,6 +63,19 @@ cdef inline Step step_over(double ranges) noexcept nogil:
     return Step(root * root, ranges * root * (1 + root * root))
 
 
+cdef inline Vec hyperbola(Vec ranges) noexcept nogil:
+    return simd.sqrt(add(splat(1), mul(mul(ranges, ranges), splat(0.25))))
+
+
+cdef inline void prepare_steps(
+    Vec ranges, double sill, double* correlations, double* variances
+) noexcept nogil:
+    """`step_over` for eight gaps."""
+    cdef Vec root = div(splat(1), add(hyperbola(ranges), mul(ranges, splat(0.5))))
+    store(correlations, mul(root, root))
+    store(variances, mul(mul(ranges, mul(root, splat(sill))), add(splat(1), mul(root, root))))
+
+
 cdef inline Step both_steps(Step a, Step b) noexcept nogil:
     return Step(a.correlation * b.correlation, a.lost + b.lost - a.lost * b.lost)
 
@@ -75,20 +88,20 @@ cdef inline double rise(Step step) noexcept nogil:
 cdef inline void filter_site(
     Filter* state, Vec y, Vec noise, double correlation, double new_variance
 ) noexcept nogil:
-    cdef Vec total = simd.add(state.variance, noise), inverse = simd.div(splat(1), total)
-    cdef Vec error = simd.sub(y, state.prediction), scaled = simd.mul(error, inverse)
-    cdef Vec kept = simd.mul(simd.mul(noise, splat(correlation)), inverse)
-    state.determinant = simd.mul(state.determinant, total)
-    state.squares = simd.add(state.squares, simd.mul(error, scaled))
-    state.products = simd.add(state.products, simd.mul(state.constant_error, scaled))
-    state.constant_squares = simd.add(
+    cdef Vec total = add(state.variance, noise), inverse = div(splat(1), total)
+    cdef Vec error = sub(y, state.prediction), scaled = mul(error, inverse)
+    cdef Vec kept = mul(mul(noise, splat(correlation)), inverse)
+    state.determinant = mul(state.determinant, total)
+    state.squares = add(state.squares, mul(error, scaled))
+    state.products = add(state.products, mul(state.constant_error, scaled))
+    state.constant_squares = add(
         state.constant_squares,
-        simd.mul(simd.mul(state.constant_error, state.constant_error), inverse),
+        mul(mul(state.constant_error, state.constant_error), inverse),
     )
-    state.prediction = simd.sub(simd.mul(y, splat(correlation)), simd.mul(kept, error))
-    state.constant_error = simd.add(splat(1 - correlation), simd.mul(kept, state.constant_error))
-    state.variance = simd.add(
-        simd.mul(simd.mul(state.variance, splat(correlation)), kept), splat(new_variance)
+    state.prediction = sub(mul(y, splat(correlation)), mul(kept, error))
+    state.constant_error = add(splat(1 - correlation), mul(kept, state.constant_error))
+    state.variance = add(
+        mul(mul(state.variance, splat(correlation)), kept), splat(new_variance)
     )
 
 
@@ -105,8 +118,7 @@ cdef inline void add_likelihoods(
     cdef size_t curve, batch, start, size, i
     cdef Vec noise, zero = splat(0), one = splat(1)
     cdef Filter* state
-    cdef Step step
-    for i in range(NUGGETS):
+    for i in range(<size_t>NUGGETS):
         nuggets[i] = candidate_nugget(i)
     for curve in range(curves):
         sills[curve] = 1 / rise(step_over(decays[curve]))
@@ -115,11 +127,13 @@ cdef inline void add_likelihoods(
         start = batch * STEPS
         size = min(count - start, <size_t>STEPS)
         for curve in range(curves):
-            for i in range(size):
-                step = step_over(gaps[start + i] * decays[curve])
-                correlations[curve][i], variances[curve][i] = step.correlation, step.lost * sills[curve]
+            for i in range(0, size, 8):
+                prepare_steps(
+                    mul(load_first(gaps + start + i, size - i, 0), splat(decays[curve])),
+                    sills[curve], &correlations[curve][i], &variances[curve][i],
+                )
         for i in range(size):
-            noise = simd.mul(load(nuggets), splat(1 / rows[start + i]))
+            noise = mul(load(nuggets), splat(1 / rows[start + i]))
             repeats += rows[start + i] - 1
             for curve in range(curves):
                 filter_site(
@@ -128,15 +142,15 @@ cdef inline void add_likelihoods(
                 )
         for curve in range(curves):
             state = &filters[curve]
-            state.log_determinant = simd.add(state.log_determinant, rough_logarithm(state.determinant))
+            state.log_determinant = add(state.log_determinant, rough_logarithm(state.determinant))
             state.determinant = one
     for curve in range(curves):
         state = &filters[curve]
-        store(logs, simd.add(state.log_determinant, rough_logarithm(state.constant_squares)))
-        store(squares, simd.sub(
-            state.squares, simd.div(simd.mul(state.products, state.products), state.constant_squares)
+        store(logs, add(state.log_determinant, rough_logarithm(state.constant_squares)))
+        store(squares, sub(
+            state.squares, div(mul(state.products, state.products), state.constant_squares)
         ))
-        for i in range(NUGGETS):
+        for i in range(<size_t>NUGGETS):
             scale = (max(squares[i], 1e-40) + scatter / nuggets[i]) / (count - 1 + repeats)
             logs[i] += (count - 1 + repeats) * logarithm(scale)
             logs[i] += repeats * logarithm(nuggets[i]) if repeats else 0
@@ -144,17 +158,20 @@ cdef inline void add_likelihoods(
 
 
 cdef inline void build_ladder(Ladder* ladder) noexcept nogil:
-    """From its count, decay, sill, rows and gaps."""
+    """From its count, decay, sill, rows and gaps. Each array needs room for seven more."""
     cdef size_t last = ladder.count - 1, i, j
-    cdef double decay = ladder.decay, sill = ladder.sill, gap, ranges, root, inverse
+    cdef double decay = ladder.decay, sill = ladder.sill, inverse
+    cdef Vec gaps, ranges, root, rate
     cdef double leak = decay / (2 * sill), from_left = 0, from_right = 0
-    for i in range(last):
-        gap = ladder.gaps[i]
-        ranges = gap * decay
-        root = sqrt(1 + ranges * ranges / 4)
-        ladder.resistances[i] = 2 * sill * ranges * root + 1e-100
-        ladder.halves[i] = gap / (2 * root)
-        ladder.bridges[i] = 2 * sill * ranges * gap * gap / (12 + ranges * ranges)
+    for i in range(0, last, 8):
+        gaps = load_first(ladder.gaps + i, last - i, 0)
+        ranges = mul(gaps, splat(decay))
+        root, rate = hyperbola(ranges), mul(ranges, splat(2 * sill))
+        store(ladder.resistances + i, add(mul(rate, root), splat(1e-100)))
+        store(ladder.halves + i, div(gaps, add(root, root)))
+        store(
+            ladder.bridges + i, div(mul(rate, mul(gaps, gaps)), add(splat(12), mul(ranges, ranges)))
+        )
     for i in range(1, last):
         ladder.leaks[i] = (ladder.halves[i - 1] + ladder.halves[i]) * leak
     ladder.leaks[0] = ladder.halves[0] * leak + 0.5 / sill

@@ -86,18 +86,21 @@ cdef inline void place_pair(Laying* laying, double volume) noexcept nogil:
 
 
 cdef inline void fill_cell(
-    Laying* laying, double key, double volume, size_t depth, size_t first, size_t count, size_t deepest
+    Laying* laying, double key, double volume, size_t depth, size_t first, size_t count,
+    size_t deepest,
 ) noexcept nogil:
     """Halves a cell until it is small and holds few rows. A small burst of rows is not followed."""
     cdef size_t column = depth % keyed_columns(laying.d), bits = key_bits(laying.d), below
     if 8 * count > laying.key_count:
         deepest = min(depth + laying.least_depth + 2, bits)
     if depth >= laying.least_depth and (
-        count <= MOST_ROWS or depth >= deepest or laying.keys[first] == laying.keys[first + count - 1]
+        count <= MOST_ROWS or depth >= deepest
+        or laying.keys[first] == laying.keys[first + count - 1]
     ):
         place_pair(laying, volume)
         return
-    cdef double middle = key + <int64_t>(<uint64_t>1 << bits - depth - 1), corner = laying.corner[column]
+    cdef double middle = key + <int64_t>(<uint64_t>1 << bits - depth - 1)
+    cdef double corner = laying.corner[column]
     below = count_below(laying.keys + first, count, middle)
     laying.sides[column] /= 2
     fill_cell(laying, key, volume / 2, depth + 1, first, below, deepest)
@@ -122,7 +125,9 @@ cdef inline Lattice lay_nodes(
         laying.corner[j], laying.sides[j] = 0, 1
     if host.status == OK:
         fill_cell(&laying, 0, 1, 0, 0, n, 0)
-    laying.nodes = Lattice(0, take_doubles(host, laying.nodes.count * d), take_doubles(host, laying.nodes.count))
+    laying.nodes = Lattice(
+        0, take_doubles(host, laying.nodes.count * d), take_doubles(host, laying.nodes.count)
+    )
     if host.status == OK:
         fill_cell(&laying, 0, 1, 0, 0, n, 0)
     return laying.nodes

@@ -7,15 +7,15 @@
 # The sites are the finest pools, and come first. A coarser pool is a run of them.
 
 from libc.math cimport frexp, ldexp
-from libc.stdint cimport int32_t, int64_t, uint64_t
+from libc.stdint cimport int32_t, int64_t
 from libc.string cimport memcpy
 
 from ..host cimport OK, Host, take, take_doubles
 from ..kdtree.neighbours cimport MAX_NEIGHBOURS, find_neighbours, open_tree
 from ..kdtree.tree cimport Tree
-from ..runtime.arrays cimport fill
+from ..runtime.arrays cimport extent
 from ..sort.cache_sort cimport Pairs
-from .nodes cimport KEY_BITS, Lattice, key_bits, keyed_columns
+from .nodes cimport KEY_BITS, Lattice, keyed_columns
 from .sites cimport Sites, rows_at
 
 
@@ -47,7 +47,9 @@ cdef inline size_t level_for(const Grid* grid, double side) noexcept nogil:
     return min(max(exponent - 1 + bits, 0), bits)
 
 
-cdef inline size_t find_runs(const Grid* grid, size_t count, size_t level, int32_t* starts) noexcept nogil:
+cdef inline size_t find_runs(
+    const Grid* grid, size_t count, size_t level, int32_t* starts
+) noexcept nogil:
     """Of the keys that share a cell. Returns their number, and writes one start more."""
     cdef size_t shift = level * keyed_columns(grid.d), runs = 0, i
     cdef int64_t cell, last = -1
@@ -72,7 +74,9 @@ cdef inline void pool_rows(
     while count < min(n, <size_t>MAX_NEIGHBOURS) and level > 0:
         level -= 1
         count = find_runs(grid, n, level, starts)
-    sites[0] = Sites(count, d, take_doubles(host, count * d), starts, sorted.values, NULL, NULL, 0, 1, False)
+    sites[0] = Sites(
+        count, d, take_doubles(host, count * d), starts, sorted.values, NULL, NULL, 0, 1, False
+    )
     cdef double total
     for site in range(count if host.status == OK else 0):
         grid.keys[site] = grid.keys[starts[site]]
@@ -141,10 +145,11 @@ cdef inline void open_pools(
     A level is skipped unless it joins many of the pools before it.
     """
     cdef size_t[KEY_BITS + 1] levels
-    cdef size_t used = 0, count = sites.count, total = count, d = sites.d, runs, level, first, i, j
+    cdef size_t used = 0, count = sites.count, total = count, d = sites.d, runs, level, i, j
     cdef int32_t* starts = <int32_t*>take(host, sites.count + 1, sizeof(int32_t))
     if host.status != OK:
         return
+    widest_side = min(widest_side, extent(near.distances, nodes.count).high / 3)
     for level in range(level_for(grid, widest_side), 0, -1):
         runs = find_runs(grid, sites.count, level, starts)
         if runs > 0.7 * sites.count:
@@ -182,6 +187,7 @@ cdef inline void open_pools(
     for j in range(used):
         least = ldexp(3 * grid.side, <int>levels[j] - <int>(KEY_BITS // keyed_columns(d)))
         search_level(
-            host, pools, sites.count + offsets[j], sites.count + offsets[j + 1], d, nodes, near, least, most
+            host, pools, sites.count + offsets[j], sites.count + offsets[j + 1], d, nodes, near,
+            least, most,
         )
         most = least

@@ -57,7 +57,7 @@ cdef struct Problem:
     double* parts
     ptrdiff_t detail  # the part for which the next two are written, or -1
     double* weights  # n, which sum to 1
-    double* errors  # columns by n + 1, whose products are the covariance; can be NULL
+    double* errors  # columns by n + 1, correlated as the columns' errors are; can be NULL
 
 
 cdef inline size_t part_width(size_t d) noexcept nogil:

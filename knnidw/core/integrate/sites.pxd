@@ -90,7 +90,7 @@ cdef inline void load_column(Sites* sites, const double* y, size_t stride) noexc
 
 
 cdef inline double row_noise(const Sites* sites, size_t site, double nugget) noexcept nogil:
-    """The variance of a row at the site: the nugget, worth four rows, and what its own rows show."""
+    """A row's variance: what the site's own rows show, and the nugget as four more."""
     if sites.scatter == NULL:
         return nugget
     return (4 * nugget + sites.scatter[site]) / (3 + rows_at(sites, site))

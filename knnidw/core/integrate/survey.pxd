@@ -12,6 +12,7 @@ from .variance cimport Sums
 
 cdef enum:
     FEW = 12  # sites, below which those around a support serve it too
+    FARTHEST = 4  # times the rows' own range, beyond which they say nothing of a support
 
 cdef struct Survey:
     Host* host

@@ -51,7 +51,7 @@ cdef inline void choose_polynomials(Trend* trend, size_t d, size_t most) noexcep
 
 cdef inline void choose_waves(Trend* trend, double day, double span, size_t most) noexcept nogil:
     """Of the day and the week, if the sites span three of them."""
-    cdef double[MAX_WAVES] per_day = [1, 2, 1 / 7.0, 2 / 7.0, 3 / 7.0]
+    cdef double[5] per_day = [1, 2, 1 / 7.0, 2 / 7.0, 3 / 7.0]
     cdef size_t waves = 5 if span >= 21 * day else 2 if span >= 3 * day else 0, j
     waves = min(waves, most // 2)
     for j in range(waves):
@@ -63,7 +63,7 @@ cdef inline void find_terms(
     const Trend* trend, const double* points, size_t count, double* table
 ) noexcept nogil:
     """A row of BATCH for each term."""
-    cdef size_t d = trend.d, term, i
+    cdef size_t d = trend.d, term, parent, factor, i
     cdef double* row
     cdef double low, scale
     cdef Phasor wave
@@ -81,8 +81,9 @@ cdef inline void find_terms(
             for i in range(count):
                 row[i] = (points[i * d + term - 1] - low) * scale - 1
         else:
+            parent, factor = trend.parents[term] * BATCH, trend.factors[term] * BATCH
             for i in range(count):
-                row[i] = table[trend.parents[term] * BATCH + i] * table[trend.factors[term] * BATCH + i]
+                row[i] = table[parent + i] * table[factor + i]
 
 
 cdef inline void add_moments(

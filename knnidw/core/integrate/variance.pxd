@@ -2,7 +2,7 @@
 #
 # The sums that one part's weights leave, and the components of variance that follow from them.
 
-from libc.math cimport sqrt
+from libc.math cimport INFINITY, sqrt
 
 from .problem cimport Answer
 
@@ -22,6 +22,11 @@ cdef struct Sums:
     double lean_squares
     double node_gaps  # the mean squared distance from a node to the nearest site
     double site_gaps  # the same from a site to the nearest other
+
+
+cdef inline double fine_detail() noexcept nogil:
+    """The share of the variogram at one gap that acts on a sum of residuals as noise does."""
+    return 0.1
 
 
 cdef inline double beyond_chance(double total, double squares, double errors) noexcept nogil:
@@ -47,8 +52,20 @@ cdef inline Answer components(const Sums* sums, double rows) noexcept nogil:
     cdef double noise = max(sums.noise, 0.0), variance = noise + sums.interpolation + 1e-300
     # Satterthwaite's rule, as rows that share a site show their noise but not the gaps' cost.
     cdef double share = noise / variance, places = max(sums.places - 1, 1.0)
-    cdef double freedom = 1 / (share * share / max(rows, places) + (1 - share) * (1 - share) / places)
+    rows = max(rows, places)
+    cdef double freedom = 1 / (share * share / rows + (1 - share) * (1 - share) / places)
     return Answer(
         sums.value, sqrt(noise), sqrt(sums.interpolation), -bias if drift < 0 else bias, 0,
-        min(freedom, max(rows, places)),
+        min(freedom, rows),
+    )
+
+
+cdef inline double standard_error(const Answer* answer) noexcept nogil:
+    cdef double largest = max(answer.noise, answer.interpolation, answer.bias, answer.support)
+    if not 0 < largest < INFINITY:
+        return answer.noise + answer.interpolation + answer.bias + answer.support
+    cdef double noise = answer.noise / largest, interpolation = answer.interpolation / largest
+    cdef double bias = answer.bias / largest, support = answer.support / largest
+    return largest * sqrt(
+        noise * noise + interpolation * interpolation + bias * bias + support * support
     )

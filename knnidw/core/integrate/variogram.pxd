@@ -27,15 +27,15 @@ cdef struct Likelihoods:
 
 
 cdef inline double candidate_nugget(size_t index) noexcept nogil:
-    cdef double[NUGGETS] nuggets = [1e-3, 0.1, 0.5, 2, 8, 32, 160, 1600]
+    cdef double[8] nuggets = [1e-3, 0.1, 0.5, 2, 8, 32, 160, 1600]
     return nuggets[index]
 
 
 cdef inline Variogram candidate_curve(size_t index, bint smooth) noexcept nogil:
     """Curve 0 is the straightest. Without `smooth`, all are those of a Markov process."""
-    cdef double[CURVES] rough_decays = [0, 3, 0.7, 0.2, 0.04]
-    cdef double[CURVES] decays = [0.15, 3, 0.7, 1, 0]
-    cdef double[CURVES] smoothnesses = [0, 0, 0, 0.5, 2]
+    cdef double[5] rough_decays = [0, 3, 0.7, 0.2, 0.04]
+    cdef double[5] decays = [0.15, 3, 0.7, 1, 0]
+    cdef double[5] smoothnesses = [0, 0, 0, 0.5, 2]
     if smooth:
         return Variogram(0, decays[index], smoothnesses[index], 0)
     return Variogram(0, rough_decays[index], 0, 0)
@@ -51,13 +51,13 @@ cdef inline Variogram likely_variogram(
     cdef size_t trend, i, j
     for trend in range(1 + <size_t>trended):
         for i in range(curves):
-            for j in range(NUGGETS):
+            for j in range(<size_t>NUGGETS):
                 logs[trend][i][j] = fits.logs[trend][i][j] - trend * trend_cost
                 best = max(best, logs[trend][i][j])
     for trend in range(1 + <size_t>trended):
         for i in range(curves):
             curve = candidate_curve(i, smooth)
-            for j in range(NUGGETS):
+            for j in range(<size_t>NUGGETS):
                 chance = exponential(logs[trend][i][j] - best)
                 total += chance
                 mean.decay += chance * sqrt(curve.decay)
