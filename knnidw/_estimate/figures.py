@@ -16,8 +16,6 @@ from .student import critical_value
 # A float for one result and a vector y. Many results add a first axis, and columns of y a last.
 Figure: TypeAlias = Any
 
-_NEVER_VARIES = "y never varies here, so the interval is that of a yes/no outcome with that record."
-
 
 class Figures:
     """Each attribute is worked out when first read, so a subclass may simply assign it."""
@@ -85,7 +83,7 @@ class Figures:
     def confidence_interval(self, confidence_level: float = 0.95) -> tuple[Figure, Figure]:
         """The interval from Student's distribution with `degrees_of_freedom`.
 
-        A y that is always 0, or always True, gets the binomial limit on its open side.
+        For a yes/no y it reaches at least the binomial limit for an outcome never seen.
 
         Parameters
         ----------
@@ -150,20 +148,17 @@ class Figures:
             float(level), self._table[..., at.FREEDOM]
         )
         margins += 1e-14 * np.abs(values)  # rounding, which is all the error of a constant y
-        never, always = self._unanimous()
+        low, high, size = values - margins, values + margins, self._at_one()
+        # An outcome not yet seen leaves no scatter, but may occur as often as the binomial allows.
         rows = np.maximum(self._supports[:, at.EFFECTIVE_ROWS, None], 1)
-        unseen = self._at_one() * (1 - ((1 - level) / 2) ** (1 / rows))
-        return values - np.where(always, unseen, margins), values + np.where(never, unseen, margins)
+        unseen = size * (1 - ((1 - level) / 2) ** (1 / rows))
+        limited = self._yes_no() & (not self._sample.stepwise)
+        np.minimum(low, size - unseen, out=low, where=limited)
+        np.maximum(high, unseen, out=high, where=limited)
+        return low, high
 
-    def _unanimous(self) -> tuple[Array, Array]:
-        """Where every y that counts is 0, and where every one is True."""
-        values, scales = self._table[..., at.VALUE], self._at_one()
-        errors = np.where(self._sample.stepwise, np.inf, self._standard_errors())
-        always = self._boolean() & (errors < 1e-9 * scales) & (values > (1 - 1e-9) * scales)
-        return (values == 0) & (errors == 0), always
-
-    def _boolean(self) -> Array:
-        return np.zeros(1, bool) if self._sample.boolean is None else self._sample.boolean
+    def _yes_no(self) -> Array:
+        return self._sample.yes_no()
 
     def _remarks(self) -> Array:
         notes, strays = (
@@ -175,7 +170,6 @@ class Figures:
                 f"{notes[result]} The support leaves out {strays[result]:,} stray row(s), far from "
                 "the rest. Correct them, or state a support that holds them."
             ).lstrip()
-        notes[np.any(self._unanimous(), axis=(0, 2)) & (notes == "")] = _NEVER_VARIES
         return notes
 
     def _require_finite_variance(self) -> None:

@@ -107,8 +107,9 @@ class Estimates(Figures):
         sample = sample.column(*column) if column else sample
         return Estimate(*figures, sample, self._support.select(part))
 
-    def _boolean(self) -> Array:
-        return super()._boolean()[self._sources[:, 2:] if self._column_count else ...]
+    def _yes_no(self) -> Array:
+        columns = self._sources[:, 2:] if self._column_count else np.arange(self._table.shape[1])
+        return self._sample.yes_no()[self._sources[:, :1], columns]
 
     def _by_column(self, figures: Floats) -> Figure:
         vector = self._sample.single or self._column_count

@@ -91,6 +91,15 @@ class Sample:
         missing = np.isnan(self.y)
         return bool(((missing != missing[:, :1]) & ~np.isnan(self.x).any(1, keepdims=True)).any())
 
+    def yes_no(self) -> Array:
+        """For each group and column, whether y is a yes/no outcome: 0s and 1s, or booleans.
+
+        Numbers that are all 1 are not, as they measure the support.
+        """
+        y, starts = np.vstack([self.y, np.full_like(self.y[:1], np.nan)]), self.row_starts[:-1]
+        other, zero = np.logical_or.reduceat([(y != 1) & (np.abs(y) > 0), y == 0], starts, axis=1)
+        return np.asarray(~other & (zero | (False if self.boolean is None else self.boolean)))
+
     def extents(self) -> tuple[Floats, Floats]:
         """Where each group's scalar x starts and ends, or NaN for a group without rows."""
         x, starts = self.x[:, 0], self.row_starts[:-1]

@@ -74,8 +74,17 @@ def test_a_yes_no_that_never_varies_gets_the_binomial_limit():
     limit = 2 * stats.binomtest(0, 100).proportion_ci().high
     assert never.confidence_interval() == pytest.approx((0, limit), rel=0.02)
     assert always.confidence_interval() == pytest.approx((2 - limit, 2), rel=1e-3)
-    assert "yes/no" in never.note
     assert estimate(np.ones(100), x, support=(0, 2)).confidence_interval() == pytest.approx((2, 2))
+
+
+def test_a_window_with_no_yes_gets_a_limit_but_a_dry_spell_does_not():
+    x, wet = np.linspace(0, 10, 1000, endpoint=False), RNG.random(1000) < np.r_[0:1:1000j] - 0.5
+    results = average(np.c_[wet, 2.5 * wet], x, every=1)
+    low, high = results.confidence_interval()
+    assert low[0, 0] <= 0 < 0.005 < high[0, 0] < 0.05
+    freedom, error = results.degrees_of_freedom[0, 1], results.standard_error[0, 1]
+    assert high[0, 1] - low[0, 1] == pytest.approx(2 * stats.t.ppf(0.975, freedom) * error)
+    assert results[0].confidence_interval()[1].tolist() == high[0].tolist()
 
 
 def test_a_stray_row_gets_a_note():
