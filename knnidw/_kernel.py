@@ -73,7 +73,7 @@ def theta_kernel(y: ArrayLike, x: ArrayLike, bandwidth: float | None = None) -> 
     # positions small, and so precise, under any tail.
     steps = np.minimum(np.diff(ordered), (REACH + 2) * width) / width
     inverse_sums = np.empty(len(ordered))
-    inverse_sums[order.astype(np.intp)] = 1 / _kernel_sums(np.r_[0, np.cumsum(steps)])
+    inverse_sums[order] = 1 / _kernel_sums(np.r_[0, np.cumsum(steps)])
     with np.errstate(over="ignore", invalid="ignore"):
         theta = inverse_sums @ values * width * sqrt(2 * pi)
     if not np.isfinite(theta).all():

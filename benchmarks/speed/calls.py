@@ -89,7 +89,7 @@ def _calls(n, d):
         "... and its `quantile`": lambda i: average(support=box)(i).quantile(0.5),
     }
     if d == 2:
-        calls["... with `lonlat=True`"] = average(support=box, lonlat=True)
+        calls["`average` with `lonlat=True`"] = average(support=box, lonlat=True)
     if d == 1:
         dates = [np.datetime64("2024-01-01") + (x * 3e13).astype("m8[us]") for x in xs]
         calls["... with `hold=True`"] = average(hold=True)

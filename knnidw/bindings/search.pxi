@@ -1,6 +1,7 @@
 # The neighbour searches and the sort.
 
-from libc.stdint cimport int32_t
+from libc.stdint cimport int32_t, int64_t
+from libc.string cimport memcpy
 
 from .core.request cimport DISTANCE, ORDERED, THETA, Quantity, Request, query_count
 from .core.runtime.arrays cimport all_finite
@@ -85,11 +86,14 @@ def answer(int quantity, y, x, k, workers, queries=None):
 
 
 def sort(x, size_t workers=1):
-    """Scalar x in ascending order, and the row of each value as a float64. Ties keep row order."""
+    """Scalar x in ascending order, and the row of each value as an int64. Ties keep row order."""
     if not (are_points(x) and column_count(x) == 1):
         raise TypeError("x must be a contiguous float64 vector")
     cdef Points points = points_of(x)
-    keys, rows = new_doubles(points.n), new_doubles(points.n)
+    cdef cnp.npy_intp length = points.n
+    cdef int64_t row
+    cdef size_t i
+    keys, rows = new_doubles(points.n), cnp.PyArray_EMPTY(1, &length, cnp.NPY_INT64, 0)
     cdef Pairs target = Pairs(doubles(keys), doubles(rows))
     cdef Call call
     cdef Host* host = begin(&call, workers)
@@ -97,5 +101,8 @@ def sort(x, size_t workers=1):
         if not all_finite(points.values, points.n):
             fail(host, NOT_FINITE)
         sort_into(host, points.values, NULL, points.n, target)
+        for i in range(points.n if host.status == OK else 0):  # the sort carries rows as doubles
+            row = <int64_t>target.values[i]
+            memcpy(target.values + i, &row, sizeof(row))
     end(&call)
     return keys, rows

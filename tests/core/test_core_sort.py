@@ -10,7 +10,7 @@ from samples import SHAPES, sample
 def test_sort_is_stable(native, shape, n):
     x = sample(shape, n, 1).ravel()
     keys, rows = native.sort(x, 3)
-    np.testing.assert_array_equal(rows, np.argsort(x, kind="stable"))
+    np.testing.assert_array_equal(rows, np.argsort(x, kind="stable"), strict=True)
     np.testing.assert_array_equal(keys, np.sort(x))
 
 
