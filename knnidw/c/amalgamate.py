@@ -51,4 +51,4 @@ def renamed(core: str, target: str) -> str:
     core = re.sub(r"__pyx_[a-z]_6knnidw_(?:4core|1c)_(?:\d+[a-z]+_(?=\d))?\d+", f"{target}_", core)
     core = re.sub(r"\bsimd_", f"{target}_simd_", core)
     core = re.sub(r"\b(?:KNNIDW_)?SIMD_", f"{target.upper()}_SIMD_", core)
-    return core.replace("__pyx_", "")
+    return core.replace("__pyx_ctuple_", f"{target}_tuple_").replace("__pyx_", "")
