@@ -110,7 +110,5 @@ def _integrate(sample: Sample, x: Floats, lower: Any, upper: Any, **parts: Any) 
     dates = len(axes) == 1 and axes[0].holds_dates
     day = float(axes[0].length(np.timedelta64(1, "D"))) if dates else 0.0
     options = request.k, request.workers, request.averaging, day
-    progress = request.progress if request.progress.active else None
-    return Answer(
-        *native.integrate(sample.y, x, lower, upper, *options, progress=progress, **parts)
-    )
+    parts["progress"] = request.progress if request.progress.active else None
+    return Answer(*native.integrate(sample.y, x, lower, upper, *options, **parts))

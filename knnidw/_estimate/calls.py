@@ -21,7 +21,7 @@ from .._input.labels import Level, implied
 from .._input.times import duration
 from . import answer as at
 from .box import Box, read_box
-from .figures import column_level
+from .figures import with_columns
 from .globe import is_lonlat
 from .population import Population
 from .region import Region
@@ -335,7 +335,6 @@ def _many(
         answer, missing = support.answer(sample.column(column))
         answers.append(answer)
         omitted += int(missing.sum())
-    results, columns = np.indices((len(owners), len(answers))).reshape(2, -1)
-    levels = [*(level.take(results) for level in levels), column_level(sample).take(columns)]
-    sources = np.column_stack([sources[results], columns])
+    levels = with_columns(levels, len(owners), sample)
+    sources = np.c_[sources.repeat(len(answers), 0), np.tile(range(len(answers)), len(owners))]
     return Estimates(*interleaved(answers)[:2], sample, support, levels, sources, omitted)

@@ -143,10 +143,8 @@ class Figures:
         return np.nan_to_num(self._supports[:, column]).astype(np.int64)
 
     def _limits(self, level: float) -> tuple[Floats, Floats]:
-        values = self._table[..., at.VALUE]
-        margins = self._standard_errors() * critical_value(
-            float(level), self._table[..., at.FREEDOM]
-        )
+        values, freedom = self._table[..., at.VALUE], self._table[..., at.FREEDOM]
+        margins = self._standard_errors() * critical_value(float(level), freedom)
         margins += 1e-14 * np.abs(values)  # rounding, which is all the error of a constant y
         low, high, size = values - margins, values + margins, self._at_one()
         # An outcome not yet seen leaves no scatter, but may occur as often as the binomial allows.
@@ -161,10 +159,8 @@ class Figures:
         return self._sample.yes_no()
 
     def _remarks(self) -> Array:
-        notes, strays = (
-            np.array(at.NOTES, object)[self._counts(at.VERDICT)],
-            self._counts(at.STRAYS),
-        )
+        notes = np.array(at.NOTES, object)[self._counts(at.VERDICT)]
+        strays = self._counts(at.STRAYS)
         for result in np.flatnonzero(strays):
             notes[result] = (
                 f"{notes[result]} The support leaves out {strays[result]:,} stray row(s), far from "
@@ -197,6 +193,12 @@ class Figures:
 
     def _summary(self) -> tables.Summary:
         raise NotImplementedError
+
+
+def with_columns(levels: list[Level], count: int, sample: Sample) -> list[Level]:
+    """The labels of `count` results, each repeated for the columns of y, and then the columns'."""
+    results, columns = np.indices((count, sample.y.shape[1])).reshape(2, -1)
+    return [*(level.take(results) for level in levels), column_level(sample).take(columns)]
 
 
 def column_level(sample: Sample) -> Level:

@@ -161,12 +161,10 @@ class Estimate(Figures):
         counted = f"{total:,} rows"
         if self.rows != total:
             counted = f"{self.rows:,} of {counted} in the support"
-        notes = [
-            f"k = {self.k}, {counted}, effective sample size {self.effective_sample_size:,.0f}"
-        ]
-        notes += [tables.omission(omitted), self.note]
+        counts = f"k = {self.k}, {counted}, effective sample size {self.effective_sample_size:,.0f}"
+        notes = [*filter(None, [counts, tables.omission(omitted), self.note])]
         title = f"{self._heading()}, support {self._described()}"
-        return tables.table(title, tables.elided(cells, len(errors)), [*filter(None, notes)])
+        return tables.table(title, tables.elided(cells, len(errors)), notes)
 
     def _described(self) -> str:
         request = self._sample.request

@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike
 from .._input import Array, Floats, Level
 from .._report import tables
 from . import answer as at
-from .figures import Figure, Figures, column_level
+from .figures import Figure, Figures, with_columns
 from .result import Estimate
 from .sample import Sample
 from .support import Support
@@ -123,28 +123,20 @@ class Estimates(Figures):
     def _frame_levels(self) -> list[Level]:
         if self._sample.single or self._column_count:
             return self._levels
-        results, columns = np.indices(self._table.shape[:2]).reshape(2, -1)
-        return [
-            *(at.take(results) for at in self._levels),
-            column_level(self._sample).take(columns),
-        ]
+        return with_columns(self._levels, len(self), self._sample)
 
     def _summary(self) -> tables.Summary:
         levels, count = self._frame_levels(), self._table[..., 0].size
         shown = tables.shown_rows(count)
         texts = [[str(name), *tables.label_texts(labels[shown])] for name, labels in levels]
-        sizes = [f"{rows:,}" for rows in self._counts(at.ROWS)[shown // self._table.shape[1]]]
-        rows = zip(
-            zip(*texts, strict=True), self._figure_cells(shown), ["rows", *sizes], strict=True
-        )
-        cells = [[*labels, *figures, size] for labels, figures, size in rows]
+        sizes = ["rows", *map("{:,}".format, self._counts(at.ROWS)[shown // self._table.shape[1]])]
+        rows = zip(*texts, *zip(*self._figure_cells(shown), strict=True), sizes, strict=True)
         omission = tables.omission(self._omitted)
-        omission += ", over all columns" * bool(omission and self._column_count)
-        common = Counter(filter(None, self._remarks())).most_common(5)
-        notes = [f"For {times:,} of {len(self):,} results: {note}" for note, times in common]
-        notes = [*filter(None, [omission]), *notes]
+        notes = [omission + ", over all columns" * bool(self._column_count)] * bool(omission)
+        for note, times in Counter(filter(None, self._remarks())).most_common(5):
+            notes.append(f"For {times:,} of {len(self):,} results: {note}")
         title = f"{self._heading()}s, {len(self):,} result{'s' * (len(self) > 1)}"
-        return tables.table(title, tables.elided(cells, count), notes)
+        return tables.table(title, tables.elided([*map(list, rows)], count), notes)
 
 
 def _matches(labels: Any, wanted: Any) -> Array:

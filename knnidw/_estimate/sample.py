@@ -128,13 +128,10 @@ def read_sample(
         table = table if nan_policy == "raise" else np.where(np.isinf(table), table, 0.0)
         _input.require_finite(table, name, _OMIT)
     if groups is not None and groups.min() < 0 and (nan_policy != "omit" or groups.max() < 0):
-        _input.require_finite(
-            np.where(groups < 0, np.nan, 0.0), "by", _OMIT * (nan_policy != "omit")
-        )
+        way_out = _OMIT * (nan_policy != "omit")
+        _input.require_finite(np.where(groups < 0, np.nan, 0.0), "by", way_out)
 
-    boolean = np.repeat(
-        [part.values.dtype == bool for part in columns], [part.values[0].size for part in columns]
-    )
+    boolean = np.concatenate([[at.values.dtype == bool] * at.values[0].size for at in columns])
     starts, order, unlabelled = None, None, 0
     if groups is not None:
         starts = np.cumsum(np.bincount(groups + 1))

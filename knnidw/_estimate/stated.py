@@ -19,9 +19,8 @@ from .support import Several, Support
 def members_of(support: Any) -> tuple[list[Any], Level | None]:
     """The supports that get a result each, and their labels if they come as a collection."""
     if hasattr(support.__class__, "geometry") and hasattr(support.__class__, "iloc"):
-        members = [
-            {"type": "Polygon", "coordinates": []} if at is None else at for at in support.geometry
-        ]
+        nothing = {"type": "Polygon", "coordinates": []}  # where None would mean "work it out"
+        members = [nothing if shape is None else shape for shape in support.geometry]
         level = Level(support.index.name or "support", support.index.to_flat_index())
     elif isinstance(support, Mapping) and not is_geometry(support):
         members, level = list(support.values()), Level("support", np.fromiter(support, object))

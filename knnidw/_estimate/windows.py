@@ -125,6 +125,7 @@ def _calendar_grid(offset: Any, axis: Axis, first: Floats, last: Floats, most: i
     ends = _in_zone(axis.positions(np.array([first.min(), last.max()])), axis)
     start, stop = ends.tz_localize(None).normalize()
     _require_few((stop - start) / (start + step + step - (start + step)) + n, most)
+    # With steps to spare at both ends: the shortest, a business hour, needs a day's worth.
     marks = pandas.date_range(start - (n + 1) * step, stop + (n + 25) * step, freq=step)
     # A frequency such as "ME" or "W" labels a window by its last day.
     by_end = int(pandas.Grouper(freq=offset).closed == "right")

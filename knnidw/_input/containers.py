@@ -126,13 +126,14 @@ def _check_shape(shape: tuple[int, ...], name: str) -> None:
 
 def _part(values: Any, name: str) -> Part:
     """An array of numbers, times or objects, with its shape checked."""
-    if family(values.__class__) == "xarray.DataArray" and not isinstance(values.dtype, np.dtype):
-        values = values.to_index()  # which knows its time zone
-    if family(values.__class__).startswith("pandas") and hasattr(values, "array"):
+    held = family(values.__class__)
+    if held == "xarray.DataArray" and values.ndim == 1 and values.dtype.kind in "MO":
+        return _part(values.to_index(), name)  # which knows its time zone
+    if held.startswith("pandas") and hasattr(values, "array"):
         values = values.to_numpy() if isinstance(values.dtype, np.dtype) else values.array
         if hasattr(values.dtype, "pyarrow_dtype"):
-            values = values.__arrow_array__()
-    dtype = getattr(values, "type" if "pyarrow" in family(values.__class__) else "dtype", None)
+            return _part(values.__arrow_array__(), name)
+    dtype = getattr(values, "type" if held.startswith("pyarrow") else "dtype", None)
     if type(dtype).__name__.startswith(("Categorical", "Enum", "Dictionary")):
         raise TypeError(
             f"{name} holds categories. If they are quantities, convert them to float. {_DUMMIES}"

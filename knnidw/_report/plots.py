@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import datetime
+import re
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -18,8 +19,8 @@ MOST_LABELS = 40
 
 
 def literal(text: object) -> str:
-    """Matplotlib would read what lies between two dollar signs as mathematics."""
-    return str(text).replace("$", r"\$")
+    """Matplotlib reads a pair of $ as mathematics, and hides a label that starts with _."""
+    return re.sub("^_", " _", str(text)).replace("$", r"\$")
 
 
 def series(

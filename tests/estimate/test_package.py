@@ -1,5 +1,6 @@
 """What the package asks of its surroundings, and what it tells a type checker."""
 
+import doctest
 import subprocess
 import sys
 from pathlib import Path
@@ -46,3 +47,12 @@ def test_a_type_checker_knows_the_results_and_refuses_nonsense(monkeypatch):
     options = ["--warn-unused-ignores", "--follow-imports=silent", "--config-file="]
     report, _, status = api.run([*options, "-c", TYPED])
     assert status == 0, report
+
+
+@pytest.mark.parametrize(
+    "name", ["estimate", "average", "Estimate", "Estimates", "Population", "Region"]
+)
+def test_the_examples_in_docstrings(name):
+    example, *_ = doctest.DocTestFinder().find(getattr(knnidw, name), globs=dict(vars(knnidw)))
+    assert example.examples
+    assert doctest.DocTestRunner().run(example).failed == 0
