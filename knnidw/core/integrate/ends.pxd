@@ -109,7 +109,7 @@ cdef inline void drop_strays(Ends* ends, Sites* sites, Interval stated) noexcept
     """A few sites that a hole cuts off at an unknown end."""
     cdef WideGaps wide = survey_gaps(sites)
     cdef double hole = hole_width(&wide, sites.count)
-    cdef size_t first = 0, end = sites.count, most = min(<size_t>MAX_STRAYS, end // 4), above, j
+    cdef size_t first = 0, end = sites.count, most = min(<size_t>MAX_STRAYS, end // 8), above, j
     for j in range(<size_t>MAX_HOLES):
         above = wide.sites[j] + 1
         if wide.widths[j] > hole and above <= most and stated.low == -INFINITY:
@@ -140,7 +140,7 @@ cdef inline void close_holes(Ends* ends, Sites* sites, WideGaps* wide, double ho
         ordinary /= last - first - 1
         cut = chance * max(wide.widths[j] - 2 * ordinary - 1e-9 * wide.widths[j], 0.0)
         for i in range(below + 1, sites.count):
-            x[i] -= cut
+            x[i] = max(x[i] - cut, x[below])
         ends.closed += cut
         add_guess(
             ends, sqrt(chance) * (sqrt(1 - chance) * wide.widths[j] + 1.4 * ordinary), below + 1,

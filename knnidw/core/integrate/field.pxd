@@ -14,7 +14,7 @@ from ..runtime.arrays cimport Interval, count_below, extent, fill, sum_of
 from ..runtime.select cimport select
 from ..runtime.wide cimport Wide, narrow, wide_product
 from ..sort.cache_sort cimport Pairs
-from .frame cimport Frame, GuessedSide, open_frame
+from .frame cimport Frame, GuessedSide, column_extent, open_frame
 from .hull cimport add_doubt, squared_distance, trim_to_hull
 from .nodes cimport Lattice, key_bits, sorted_keys
 from .pools cimport Grid, Neighbours, Pools, open_pools, pool_rows, take_neighbours
@@ -87,23 +87,16 @@ cdef inline void find_sites(Survey* survey, Grid* grid, const Frame* frame) noex
         keys.values[i] = frame.rows[<int32_t>keys.values[i]]
 
 
-cdef inline double measure_box(Field* field) noexcept nogil:
-    """Sets `box`, and returns the sites' widest range."""
+cdef inline void measure_box(Field* field) noexcept nogil:
     cdef const Sites* sites = &field.survey.sites
-    cdef size_t d = sites.d, column, i
-    cdef double widest = 0, value
-    cdef Interval side
-    for column in range(d):
-        side = Interval(sites.points[column], sites.points[column])
-        for i in range(sites.count):
-            value = sites.points[i * d + column]
-            side = Interval(min(side.low, value), max(side.high, value))
-        widest = max(widest, side.high - side.low)
-        for i in range(field.nodes.count):
-            value = field.nodes.points[i * d + column]
-            side = Interval(min(side.low, value), max(side.high, value))
-        field.box[column] = Interval(0, 1) if field.is_box else side
-    return widest
+    cdef size_t column
+    cdef Interval rows, nodes
+    for column in range(sites.d):
+        field.box[column] = Interval(0, 1)
+        if not field.is_box:
+            rows = column_extent(sites.points + column, sites.count, sites.d)
+            nodes = column_extent(field.nodes.points + column, field.nodes.count, sites.d)
+            field.box[column] = Interval(min(rows.low, nodes.low), max(rows.high, nodes.high))
 
 
 cdef inline void measure_reaches(Field* field) noexcept nogil:
@@ -216,10 +209,10 @@ cdef inline void measure_balls(Field* field) noexcept nogil:
             field.balls[node] = ball * (totals[high] - totals[low]) / totals[size]
 
 
-cdef inline void judge_parts(Field* field, const Frame* frame, double widest) noexcept nogil:
+cdef inline void judge_parts(Field* field, const Frame* frame) noexcept nogil:
     """Their sizes, whether the rows reach them, and the typical gap."""
     cdef const Problem* problem = field.survey.problem
-    cdef double farthest = FARTHEST * widest, roots = 0, volume, ball
+    cdef double farthest = FARTHEST * frame.widest, roots = 0, volume, ball
     cdef size_t part, first, end, node, column
     cdef Wide size
     for part in range(problem.part_count):
@@ -266,7 +259,7 @@ cdef inline bint open_field(Field* field, Survey* survey) noexcept nogil:
     if not open_frame(host, &frame, problem):
         return False
     if frame.count < 2:
-        return refuse(problem, TOO_FEW_PLACES)
+        return refuse(problem, NO_SHAPE if frame.unknown_bounds else TOO_FEW_PLACES)
     find_sites(survey, &grid, &frame)
     field.survey, field.nodes, field.unsure = survey, frame.nodes, NULL
     field.is_box = problem.nodes.points == NULL
@@ -283,7 +276,7 @@ cdef inline bint open_field(Field* field, Survey* survey) noexcept nogil:
     if host.status != OK:
         return False
     measure_reaches(field)
-    cdef double widest = measure_box(field)
+    measure_box(field)
     find_nodes_neighbours(field, &tree)
     if host.status != OK:
         return False
@@ -298,7 +291,7 @@ cdef inline bint open_field(Field* field, Survey* survey) noexcept nogil:
     field.balls = take_doubles(host, field.nodes.count)
     if host.status != OK:
         return False
-    judge_parts(field, &frame, widest)
+    judge_parts(field, &frame)
     if not field.is_box:
         measure_balls(field)
     open_pools(

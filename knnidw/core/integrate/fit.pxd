@@ -102,5 +102,5 @@ cdef inline Variogram fit_field(Weighing* weighing) noexcept nogil:
                 fits.logs[side][i][j] = -worth / 2 * (
                     sum_lanes(totals[2][i][j]) + contrasts * logarithm(fits.scales[side][i][j])
                 )
-    cdef double trend_cost = 1.3 * (survey.trend.terms - 1.0) * min(1.0, contrasts / sites)
+    cdef double trend_cost = survey.trend.cost * min(1.0, contrasts / sites)
     return likely_variogram(&fits, curves, True, trended, trend_cost)

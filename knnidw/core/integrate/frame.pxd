@@ -31,6 +31,7 @@ cdef struct Frame:
     double* points  # those that serve come first
     int32_t* rows
     size_t count
+    double widest  # range of a column, over all rows
     Lattice nodes
     Interval* sides  # of the cube, in the caller's coordinates
     GuessedSide* guesses
@@ -44,6 +45,14 @@ cdef inline double in_unit(double value, Interval side) noexcept nogil:
     return nearest_integer(min(max(share, -1e9), 1e9) * 68719476736.0) / 68719476736.0
 
 
+cdef inline Interval column_extent(const double* values, size_t n, size_t stride) noexcept nogil:
+    cdef Interval side = Interval(INFINITY, -INFINITY)
+    cdef size_t i
+    for i in range(n):
+        side = Interval(min(side.low, values[i * stride]), max(side.high, values[i * stride]))
+    return side
+
+
 cdef inline bint guess_side(
     Host* host, Frame* frame, const Problem* problem, size_t column, Pairs room
 ) noexcept nogil:
@@ -54,7 +63,7 @@ cdef inline bint guess_side(
     for i in range(problem.n):
         frame.points[i] = problem.x[i * problem.d + column]
     sort_into(host, frame.points, NULL, problem.n, room)
-    pool_ties(host, &levels, room, problem.n)
+    pool_ties(host, &levels, room, problem.n, 0)
     if stopped(host, 0):
         return False
     keep_sites(
@@ -103,14 +112,11 @@ cdef inline bint find_box(Host* host, Frame* frame, const Problem* problem) noex
 cdef inline void find_cube(Frame* frame, const Problem* problem) noexcept nogil:
     """The least one that holds the caller's nodes and a row."""
     cdef size_t d = problem.d, count = problem.nodes.starts[problem.part_count], column, i
-    cdef double half = 1e-300, value
+    cdef double half = 1e-300
     cdef Interval* side
     for column in range(d):
         side = frame.sides + column
-        side[0] = Interval(INFINITY, -INFINITY)
-        for i in range(count):
-            value = problem.nodes.points[i * d + column]
-            side[0] = Interval(min(side.low, value), max(side.high, value))
+        side[0] = column_extent(problem.nodes.points + column, count, d)
         half = max(half, side.high / 2 - side.low / 2)
         for i in range(problem.n if count == 1 or problem.nodes.dimension == 0 else 0):
             half = max(half, abs(problem.x[i * d + column] / 2 - side.low / 2))
@@ -186,6 +192,16 @@ cdef inline void admit_outsiders(
             frame.count += 1
 
 
+cdef inline double widest_range(const double* points, size_t n, size_t d) noexcept nogil:
+    cdef double widest = 0
+    cdef Interval side
+    cdef size_t column
+    for column in range(d):
+        side = column_extent(points + column, n, d)
+        widest = max(widest, side.high - side.low)
+    return widest
+
+
 cdef inline bint open_frame(Host* host, Frame* frame, const Problem* problem) noexcept nogil:
     cdef size_t n = problem.n, d = problem.d, outside = n, at, i, j
     cdef bint is_box = problem.nodes.points == NULL, inside
@@ -207,6 +223,7 @@ cdef inline bint open_frame(Host* host, Frame* frame, const Problem* problem) no
         frame.rows[at] = <int32_t>i
         for j in range(d):
             frame.points[at * d + j] = in_unit(problem.x[i * d + j], frame.sides[j])
+    frame.widest = widest_range(frame.points, n, d)
 
     cdef bint shapeless = frame.unknown_bounds == 2 * d
     if is_box:

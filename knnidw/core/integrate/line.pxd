@@ -10,7 +10,7 @@ from ..runtime.arrays cimport Interval, ceil_div, count_below, count_up_to, fill
 from ..simd cimport Vec
 from ..sort.cache_sort cimport Pairs, take_pairs
 from ..sort.sort cimport sort_into
-from .ends cimport Ends, Guess, find_ends
+from .ends cimport Ends, Guess, find_ends, survey_gaps
 from .markov cimport add_likelihoods
 from .problem cimport TOO_FAR, TOO_FEW_PLACES, Part, Problem, bounds_of, part_at, refuse
 from .segment cimport SEGMENT, Segment, open_segment, take_segment_room
@@ -106,7 +106,7 @@ cdef inline bint open_line(Line* line, Survey* survey, const double* carried) no
     cdef Sites* sites = &survey.sites
     cdef Pairs sorted = take_pairs(survey.host, problem.n)
     sort_into(survey.host, problem.x, carried, problem.n, sorted)
-    pool_ties(survey.host, sites, sorted, problem.n)
+    pool_ties(survey.host, sites, sorted, problem.n, 0.02 if problem.k == 0 else 0)
     if survey.host.status != OK:
         return False
     cdef Interval seen = Interval(sites.points[0], sites.points[sites.count - 1])
@@ -141,6 +141,7 @@ cdef inline bint open_line(Line* line, Survey* survey, const double* carried) no
         if not line.lower[0] < line.upper[0]:
             return refuse(problem, TOO_FAR)
     survey.gap = typical_gap(sites)
+    survey.designed = sites.count <= RUN and survey_gaps(sites).designed
     line.spacing = bulk_spacing(sites)
     # Even rows span twice their interquartile range, and a few hundred normal ones four times.
     survey.tails = sites.count >= FEW and (
@@ -181,28 +182,29 @@ cdef inline Variogram fit_line(Line* line) noexcept nogil:
     cdef const Survey* survey = line.survey
     cdef const Sites* sites = &survey.sites
     cdef size_t count = min(sites.count, <size_t>(RUNS * RUN)), skipped = sites.count - count
-    cdef size_t curves = 1 if survey.tails else CURVES, before = 0, site, i
+    cdef size_t curves = 1 if survey.tails or survey.designed else CURVES, before = 0, site, i
     cdef double* gaps = line.sample
     cdef double* rows = gaps + count
     cdef double* y = rows + count
     cdef double* rest = y + count
     cdef double[CURVES] decays
-    cdef double scatter = 0, per_gap = 1 / survey.gap
+    cdef double per_gap = 1 / survey.gap
     cdef bint trended = survey.trend.terms > 0
     cdef Likelihoods fits
     for i in range(count):
         site = i + skipped * (i // RUN) // (RUNS - 1)
         gaps[max(i, <size_t>1) - 1] = (sites.points[site] - sites.points[before]) * per_gap
         rows[i], y[i], before = rows_at(sites, site), sites.means[site], site
-        scatter += sites.scatter[site] if sites.scatter != NULL else 0
         rest[i] = y[i] - survey.trend.fitted[site] if trended else 0
     gaps[count - 1] = 0
+    if survey.designed:
+        fill(gaps, count - 1, 1)
     for i in range(curves):
         decays[i] = line_decay(survey, candidate_curve(i, False).decay)
-    add_likelihoods(&fits, 0, decays, curves, gaps, y, rows, count, scatter)
+    add_likelihoods(&fits, 0, decays, curves, gaps, y, rows, count)
     if trended:
-        add_likelihoods(&fits, 1, decays, curves, gaps, rest, rows, count, scatter)
-    return likely_variogram(&fits, curves, False, trended, 1.3 * (survey.trend.terms - 1.0))
+        add_likelihoods(&fits, 1, decays, curves, gaps, rest, rows, count)
+    return likely_variogram(&fits, curves, False, trended, survey.trend.cost)
 
 
 cdef inline Variogram line_variogram_for(const Line* line, double k) noexcept nogil:

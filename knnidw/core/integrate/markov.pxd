@@ -39,6 +39,7 @@ cdef struct Ladder:
     size_t count
     double decay
     double sill
+    bint by_rank  # each gap is one unit of the variogram's distance, whatever its length
     double* rows
     double* gaps
     double* resistances
@@ -107,14 +108,14 @@ cdef inline void filter_site(
 
 cdef inline void add_likelihoods(
     Likelihoods* fits, size_t trend, const double* decays, size_t curves, const double* gaps,
-    const double* y, const double* rows, size_t count, double scatter,
+    const double* y, const double* rows, size_t count,
 ) noexcept nogil:
-    """Restricted likelihoods of sites with these gaps after them, and this scatter within them."""
+    """Restricted likelihoods of sites with these gaps after them. A site counts as one reading."""
     cdef Filter[CURVES] filters
     cdef double[CURVES] sills
     cdef double[CURVES][STEPS] correlations, variances
     cdef double[NUGGETS] nuggets, squares, logs
-    cdef double repeats = 0, scale
+    cdef double scale
     cdef size_t curve, batch, start, size, i
     cdef Vec noise, zero = splat(0), one = splat(1)
     cdef Filter* state
@@ -134,7 +135,6 @@ cdef inline void add_likelihoods(
                 )
         for i in range(size):
             noise = mul(load(nuggets), splat(1 / rows[start + i]))
-            repeats += rows[start + i] - 1
             for curve in range(curves):
                 filter_site(
                     &filters[curve], splat(y[start + i]), noise, correlations[curve][i],
@@ -151,9 +151,8 @@ cdef inline void add_likelihoods(
             state.squares, div(mul(state.products, state.products), state.constant_squares)
         ))
         for i in range(<size_t>NUGGETS):
-            scale = (max(squares[i], 1e-40) + scatter / nuggets[i]) / (count - 1 + repeats)
-            logs[i] += (count - 1 + repeats) * logarithm(scale)
-            logs[i] += repeats * logarithm(nuggets[i]) if repeats else 0
+            scale = max(squares[i], 1e-40) / (count - 1)
+            logs[i] += (count - 1) * logarithm(scale)
             fits.logs[trend][curve][i], fits.scales[trend][curve][i] = -logs[i] / 2, scale
 
 
@@ -161,21 +160,23 @@ cdef inline void build_ladder(Ladder* ladder) noexcept nogil:
     """From its count, decay, sill, rows and gaps. Each array needs room for seven more."""
     cdef size_t last = ladder.count - 1, i, j
     cdef double decay = ladder.decay, sill = ladder.sill, inverse
-    cdef Vec gaps, ranges, root, rate
-    cdef double leak = decay / (2 * sill), from_left = 0, from_right = 0
+    cdef Vec gaps, ranges, root, rate, half
+    cdef double leak = 0.5 / sill, from_left = 0, from_right = 0
     for i in range(0, last, 8):
         gaps = load_first(ladder.gaps + i, last - i, 0)
-        ranges = mul(gaps, splat(decay))
+        ranges = mul(splat(1) if ladder.by_rank else gaps, splat(decay))
         root, rate = hyperbola(ranges), mul(ranges, splat(2 * sill))
         store(ladder.resistances + i, add(mul(rate, root), splat(1e-100)))
-        store(ladder.halves + i, div(gaps, add(root, root)))
+        half = div(splat(0.5), root)
+        store(ladder.halves + i, mul(gaps, half))
+        store(ladder.spare + i, mul(ranges, half))
         store(
             ladder.bridges + i, div(mul(rate, mul(gaps, gaps)), add(splat(12), mul(ranges, ranges)))
         )
     for i in range(1, last):
-        ladder.leaks[i] = (ladder.halves[i - 1] + ladder.halves[i]) * leak
-    ladder.leaks[0] = ladder.halves[0] * leak + 0.5 / sill
-    ladder.leaks[last] = ladder.halves[last - 1] * leak + 0.5 / sill
+        ladder.leaks[i] = (ladder.spare[i - 1] + ladder.spare[i]) * leak
+    ladder.leaks[0] = (1 + ladder.spare[0]) * leak
+    ladder.leaks[last] = (1 + ladder.spare[last - 1]) * leak
     ladder.precisions[0] = ladder.spare[last] = ladder.rightward[last] = ladder.leftward[0] = 0
     for i in range(last):  # both ways at once, as each waits for its own division
         j = last - i
@@ -215,11 +216,12 @@ cdef inline void solve_ladder(
 
 
 cdef inline Stretch stretch_of(
-    const Ladder* ladder, double before, double length, double after
+    const Ladder* ladder, size_t gap, double before, double length, double after
 ) noexcept nogil:
     """`before` and `after` are its distances from the sites, which are huge where there is none."""
-    cdef double ranges = length * ladder.decay, half = length / sqrt(4 + ranges * ranges)
-    cdef Step left = step_over(before * ladder.decay), right = step_over(after * ladder.decay)
+    cdef double decay = ladder.decay / (ladder.gaps[gap] if ladder.by_rank else 1)
+    cdef double ranges = length * decay, half = length / sqrt(4 + ranges * ranges)
+    cdef Step left = step_over(before * decay), right = step_over(after * decay)
     cdef Step within = step_over(ranges)
     cdef Step far_left = both_steps(left, within), far_right = both_steps(within, right)
     cdef double scale = half / (both_steps(left, far_right).lost + 1e-300)

@@ -45,7 +45,7 @@ cdef inline void take_segment_room(Host* host, Segment* segment, size_t sites) n
     if room == NULL:
         return
     segment.ladder = Ladder(
-        0, 0, 0, room, &room[size], &room[2 * size], &room[3 * size], &room[4 * size],
+        0, 0, 0, False, room, &room[size], &room[2 * size], &room[3 * size], &room[4 * size],
         &room[5 * size], &room[6 * size], &room[7 * size], &room[8 * size], &room[9 * size],
     )
     segment.pulls, segment.residuals = room + 10 * size, room + 11 * size
@@ -130,7 +130,7 @@ cdef inline void find_scales(Segment* segment, double* padded, Interval reach) n
     cdef const Survey* survey = segment.survey
     cdef const double* x = survey.sites.points
     cdef size_t count = segment.ladder.count, last = survey.sites.count - 1, site, i, j
-    cdef double wide = 4 * (x[last] - x[0]) / last, length
+    cdef double wide = 4 * (x[last] - x[0]) / last, length, noise
     cdef Vec total
     fill(padded, NEARBY, 0)
     fill(padded + NEARBY + count, NEARBY + 8, 0)
@@ -145,12 +145,13 @@ cdef inline void find_scales(Segment* segment, double* padded, Interval reach) n
     for i in range(count):
         segment.noise[i] = segment.scales[i]
     for i in range(count if survey.sites.scatter != NULL else 0):
-        segment.noise[i] = row_noise(&survey.sites, segment.first + i, segment.scales[i])
-        segment.noise[i] /= segment.ladder.rows[i]
+        # A site's rows cannot show an error that they share.
+        noise = row_noise(&survey.sites, segment.first + i, segment.scales[i])
+        segment.noise[i] = max(noise, segment.scales[i]) / segment.ladder.rows[i]
     segment.gap_scales[0], segment.gap_scales[count] = segment.scales[0], segment.scales[count - 1]
     for i in range(1, count):
         segment.gap_scales[i] = (segment.scales[i - 1] + segment.scales[i]) / 2
-    for i in range(count + 1):
+    for i in range(0 if survey.designed else count + 1):
         site = segment.first + i
         # An end is half of a gap that is twice as wide.
         length = (
@@ -170,7 +171,7 @@ cdef inline void open_segment(
     cdef size_t i
     first, end = first - min(first, <size_t>MARGIN), min(end + MARGIN, survey.sites.count)
     segment.survey, segment.first = survey, first
-    ladder.count, ladder.decay = end - first, decay
+    ladder.count, ladder.decay, ladder.by_rank = end - first, decay, survey.designed
     ladder.sill = 1 / (nugget * rise(step_over(decay)))
     cdef const double* x = survey.sites.points + first
     for i in range(ladder.count):

@@ -3,7 +3,7 @@
 # Rows that share a place are one *site*. The method sees only sites, in an order that depends on
 # their places alone, so the order of the rows cannot matter.
 
-from libc.math cimport frexp, ldexp
+from libc.math cimport INFINITY, frexp, ldexp
 from libc.stdint cimport int32_t
 
 from ..host cimport OK, Host, take, take_doubles
@@ -37,19 +37,23 @@ cdef inline size_t row_at(const Sites* sites, size_t position) noexcept nogil:
     return position if sites.order == NULL else <size_t><int32_t>sites.order[position]
 
 
-cdef inline void pool_ties(Host* host, Sites* sites, Pairs sorted, size_t n) noexcept nogil:
-    """Makes sites of n sorted values, in place. Those that differ by rounding alone are tied."""
+cdef inline void pool_ties(
+    Host* host, Sites* sites, Pairs sorted, size_t n, double spacings
+) noexcept nogil:
+    """Makes sites of n sorted values, in place.
+
+    Those are tied that differ by rounding alone, or by under so many spacings of the bulk's rows.
+    """
     cdef double* x = sorted.keys
     cdef int32_t* starts = <int32_t*>take(host, n + 1, sizeof(int32_t))
     cdef size_t count = 0, i
-    cdef double last = 0, value
     if host.status != OK:
         return
+    cdef double jitter = spacings * (x[n - 1 - n // 4] / n - x[n // 4] / n) * 2, limit = -INFINITY
     for i in range(n):
-        value = x[count] = x[i]
-        starts[count] = <int32_t>i
-        count += (i == 0) | (value - last > 2e-14 * abs(value))
-        last = value
+        if x[i] > limit:
+            x[count], starts[count] = x[i], <int32_t>i
+            limit, count = x[i] + max(jitter, 2e-14 * abs(x[i])), count + 1
     starts[count] = <int32_t>n
     sites[0] = Sites(count, 1, x, starts, sorted.values, NULL, NULL, 0, 1, False)
 
@@ -74,7 +78,7 @@ cdef inline void load_column(Sites* sites, const double* y, size_t stride) noexc
         values[i] = y[row_at(sites, offset + i) * stride]
     cdef Interval span = extent(values, n)
     frexp(max(span.high / 2 - span.low / 2, 1e-300), &exponent)
-    cdef double centre = span.low + (span.high / 2 - span.low / 2), scale = ldexp(1, 1 - exponent)
+    cdef double centre = min(max(span.low, 0.0), span.high), scale = ldexp(1, -1 - exponent)
     sites.centre, sites.unit, sites.varies = centre, 1 / scale, span.high > span.low
     for i in range(n):
         values[i] = (values[i] - centre) * scale

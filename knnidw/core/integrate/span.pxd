@@ -18,7 +18,8 @@ cdef inline double add_stretch(
     cdef double gap = segment.survey.gap
     cdef size_t count = segment.ladder.count
     cdef Stretch stretch = stretch_of(
-        &segment.ladder, (low - x[above - 1]) / gap if above > 0 else 1e100, (high - low) / gap,
+        &segment.ladder, min(max(above, <size_t>1), count - 1) - 1,
+        (low - x[above - 1]) / gap if above > 0 else 1e100, (high - low) / gap,
         (x[above] - high) / gap if above < count else 1e100,
     )
     if above > 0:
@@ -88,13 +89,17 @@ cdef inline void weigh_residuals(Segment* segment, size_t first, size_t end) noe
 
 
 cdef inline void measure_drift(
-    Segment* segment, size_t first, size_t end, Sums* sums
+    Segment* segment, size_t first, size_t end, size_t inside, size_t beyond, Sums* sums
 ) noexcept nogil:
     cdef const Ladder* ladder = &segment.ladder
     cdef double detail = fine_detail() * ladder.sill * rise(step_over(ladder.decay)), nearest
     cdef size_t count = end - first, i
     for i in range(first, end):
         segment.sources[i] = segment.weights[i]
+    # Each site's own cell shows how often such a y was sampled, which smoothed weights hide.
+    for i in range(inside + 1, max(beyond, <size_t>1) - 1):
+        segment.sources[i] = (ladder.gaps[i - 1] + ladder.gaps[i]) / 2
+    sums.drift = dot(segment.sources + first, segment.residuals + first, count)
     weigh_residuals(segment, first, end)
     for i in range(first, end):
         segment.change[i] *= segment.change[i]
@@ -102,7 +107,6 @@ cdef inline void measure_drift(
     for i in range(first + 1, end - 1):
         nearest = min(ladder.gaps[i - 1], ladder.gaps[i])
         segment.potentials[i] = nearest * nearest
-    sums.drift = dot(segment.weights + first, segment.residuals + first, count)
     sums.drift_squares = dot(segment.change + first, segment.sources + first, count)
     sums.site_gaps = dot(
         segment.weights + first + 1, segment.potentials + first + 1, max(count, <size_t>2) - 2
@@ -133,7 +137,7 @@ cdef inline void weigh_span(
     sums.interpolation += smoothing_variance(segment, first, end, to_mean)
     for i in range(first, end):
         weights[i] = ladder.rows[i] * segment.potentials[i]
-    measure_drift(segment, first, end, sums)
+    measure_drift(segment, first, end, inside, beyond, sums)
 
     # The bias correction adds the weighted residuals, each as far as smoothing left it unheard.
     for i in range(first, end):

@@ -19,7 +19,8 @@ cdef struct Survey:
     const Problem* problem
     Sites sites
     Trend trend
-    bint tails
+    bint tails  # the rows thin out, so that the level and trend of their bulk say little there
+    bint designed  # the gaps were chosen to be narrow where y changes fast, so each counts as one
     double gap  # the typical one, in the sites' coordinates
     # Left by a pass over one column:
     double* rest  # the sites' means, less the trend

@@ -7,7 +7,7 @@ from libc.math cimport sqrt
 from libc.stdint cimport uint8_t
 
 from ..host cimport OK, Host, stopped, take_doubles
-from ..runtime.arrays cimport Interval, ceil_div, dot, fill
+from ..runtime.arrays cimport Interval, ceil_div, dot, fill, sum_of
 from ..runtime.elementary cimport Phasor, phasor
 from .sites cimport Sites
 
@@ -28,6 +28,7 @@ cdef struct Trend:
     double* cholesky  # of the terms' products, with the inverse diagonal; 0 for a dropped term
     double[MAX_TERMS] coefficients
     double* fitted  # at the sites
+    double cost  # in log likelihood, which it must repay
 
 
 cdef inline void add_polynomial(Trend* trend, size_t parent, size_t factor) noexcept nogil:
@@ -150,6 +151,19 @@ cdef inline void fit_trend(Trend* trend, const Sites* sites) noexcept nogil:
     fill(trend.coefficients, trend.terms, 0)
     add_moments(trend, sites.points, sites.means, sites.count, trend.coefficients)
     project(trend, sites, trend.coefficients)
+    # A trend that rests on a few wild rows is as much less sure as their residuals are larger.
+    cdef double mean = sum_of(trend.fitted, sites.count) / sites.count, fit, residual
+    cdef double fits = 1e-100, residuals = 1e-100, products = 0
+    cdef size_t site
+    for site in range(sites.count):
+        fit, residual = trend.fitted[site] - mean, sites.means[site] - trend.fitted[site]
+        fits += fit * fit
+        residuals += residual * residual
+        products += fit * fit * residual * residual
+    # Waves are asked for more, as a few visits at odd hours may have been made because of y.
+    trend.cost = (1.3 if trend.box != NULL else 3) * (trend.terms - 1.0) * max(
+        1.0, sites.count * products / (fits * residuals)
+    )
 
 
 cdef inline double factor_products(Host* host, Trend* trend, const Sites* sites) noexcept nogil:
@@ -187,7 +201,7 @@ cdef inline void open_trend(
 ) noexcept nogil:
     """Polynomials over `box`, or else waves if `day` is given, or else no trend."""
     cdef size_t most = min(sites.count // SITES_PER_TERM, <size_t>MAX_TERMS)
-    trend.terms, trend.d, trend.box = 0, sites.d, box
+    trend.terms, trend.d, trend.box, trend.cost = 0, sites.d, box, 0
     if box != NULL:
         choose_polynomials(trend, sites.d, most)
     elif day > 0:

@@ -34,19 +34,20 @@ cdef inline double beyond_chance(double total, double squares, double errors) no
     return max(0.0, 1 - errors * errors * squares / (total * total + 1e-300))
 
 
-cdef inline double drift_share(const Sums* sums) noexcept nogil:
-    """How much of the drift is the estimate's own bias.
+cdef inline double drift_share(const Sums* sums, double errors) noexcept nogil:
+    """How much of the drift is the estimate's own bias, beyond so many standard errors.
 
     Leaving a site out opens a gap. Among random places such gaps are the usual ones, and on a grid
     they are far wider than any that a node meets.
     """
     cdef double likeness = min(1.5 * sums.node_gaps / (sums.site_gaps + 1e-300), 1.0)
-    return likeness * beyond_chance(sums.drift, sums.drift_squares, 3)
+    return likeness * beyond_chance(sums.drift, sums.drift_squares, errors)
 
 
 cdef inline Answer components(const Sums* sums, double rows) noexcept nogil:
     """All but the support's. The bias has the sign of the drift."""
-    cdef double drift = 1.3 * drift_share(sums) * sums.drift
+    # Sampling that follows y between the sites leaves more bias than their residuals can show.
+    cdef double drift = 1.5 * drift_share(sums, 2) * sums.drift
     cdef double lean = 0.75 * beyond_chance(sums.lean, sums.lean_squares, 3.5) * sums.lean
     cdef double bias = sqrt(drift * drift + lean * lean)
     cdef double noise = max(sums.noise, 0.0), variance = noise + sums.interpolation + 1e-300

@@ -92,7 +92,7 @@ cdef inline double quadrature_variance(
         products += volume * volume * value
         squares += volume * volume * value * value
     squares += mean * (mean * volume_squares - 2 * products)
-    return 0.1 * max(squares, 0.0) * exponential(
+    return 0.015 * max(squares, 0.0) * exponential(
         -logarithm(end - first) / max(field.dimension, <size_t>1)
     )
 
@@ -121,15 +121,22 @@ cdef inline void weigh_part(Weighing* weighing, size_t part, bint correcting) no
         sums.site_gaps += weight * field.own.distances[site] * field.own.distances[site]
     if survey.tails:  # there a site is left to be predicted from the bulk, which no node is
         sums.drift = 0
-    weigh_residuals(weighing, &reached, 1.2 * drift_share(&sums) * correcting)
+    weigh_residuals(weighing, &reached, 1.2 * drift_share(&sums, 3) * correcting)
     for site in range(reached.first, reached.end):
-        weight = weighing.amounts[site] = weighing.amounts[site] + weighing.change[site]
+        weight = weighing.amounts[site] + weighing.change[site]
+        weighing.amounts[site] = max(weight, 0.0) if sites.d == 1 else weight
+    cdef double total = sum_of(weighing.amounts + reached.first, reached.end - reached.first)
+    cdef double repeated_noise = 0
+    for site in range(reached.first, reached.end):
+        weight = weighing.amounts[site] = weighing.amounts[site] / total
         sums.value += weight * weighing.values[site]
         sums.places += weight != 0
         sums.site_squares += weight * weight
         weight *= weight * field.pools.inverse_rows[site]
         sums.weight_squares += weight
-        sums.noise += weight * row_noise(sites, site, nugget * weighing.misfits[site])
+        sums.noise += weight * nugget * weighing.misfits[site]
+        repeated_noise += weight * row_noise(sites, site, nugget * weighing.misfits[site])
+    sums.noise = max(sums.noise, repeated_noise)  # a site's rows cannot show an error they share
     survey.sums[part] = sums
 
     cdef double[MAX_TERMS] means, moments
@@ -187,13 +194,15 @@ cdef inline void weigh_field(
 
 
 cdef inline Variogram field_variogram_for(const Survey* survey, double k) noexcept nogil:
-    return Variogram((k - 1) / 4 + 1e-3, 0, 0, survey.trend.terms > 0)
+    return Variogram((k - 1) / 4 + 1e-3, 0, 0, survey.trend.terms > 0 and survey.sites.d > 1)
 
 
 cdef inline double field_support_variance(const Field* field, double level) noexcept nogil:
     cdef const Sites* sites = &field.survey.sites
+    if field.unsure == NULL:
+        return 0
     cdef double variance = 0, volume = sum_of(field.nodes.volumes, field.nodes.count)
     cdef size_t site
-    for site in range(sites.count if field.unsure != NULL else 0):
+    for site in range(sites.count):
         variance += field.unsure[site] * (sites.means[site] - level) * (sites.means[site] - level)
     return variance / (volume * volume)
