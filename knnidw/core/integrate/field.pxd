@@ -269,6 +269,8 @@ cdef inline bint open_field(Field* field, Survey* survey) noexcept nogil:
         return False
     if sites.count < 2:
         return refuse(problem, TOO_FEW_PLACES)
+    if sites.count <= d and frame.unknown_bounds == 2 * d:
+        return refuse(problem, NO_SHAPE)
     open_tree(host, &tree, sites.points, sites.count, d)
     field.own = take_neighbours(host, sites.count, sites.count - 1)
     field.reaches = take_doubles(host, sites.count)
