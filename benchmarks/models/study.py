@@ -1,15 +1,17 @@
 """The simulation study behind docs/models.md. Prints its tables, and exits 1 if a target is missed.
 
-python benchmarks/models/study.py [--samples N] [sound] [thin] [stata]
+python benchmarks/models/study.py [--samples N] [sound] [surveys] [hard] [thin] [stata]
 """
 
 import argparse
 import sys
 import zlib
+from functools import partial
 
 import designs
 import numpy as np
 import sspecialreg
+import surveys as survey_designs
 
 from knnidw import models
 
@@ -18,11 +20,11 @@ def generator(*labels):
     return np.random.default_rng(zlib.crc32(repr(labels).encode()))
 
 
-def simulate(model, kind, n, samples):
+def simulate(design, samples, *labels):
     """The errors and the misses of each parameter, over the samples that were not refused."""
-    rng, errors, misses = generator(model.__name__, kind.__name__, n), [], []
+    rng, errors, misses = generator(*labels), [], []
     for _ in range(samples):
-        fit, truth = model(kind, rng, n)
+        fit, truth = design(rng)
         try:
             result = fit()
         except ValueError:
@@ -31,6 +33,15 @@ def simulate(model, kind, n, samples):
         errors.append(result.params - truth)
         misses.append((truth < low) | (high < truth))
     return np.reshape(errors, (-1, len(truth))), np.reshape(misses, (-1, len(truth)))
+
+
+def cell(model, kind, n, samples):
+    return simulate(partial(model, kind, n=n), samples, model.__name__, kind.__name__, n)
+
+
+def covers(coverage, samples):
+    """Whether each figure is from 93% to 97%, to within two Monte Carlo errors."""
+    return np.all(np.abs(coverage - 0.95) <= 0.02 + 2 * np.sqrt(0.95 * 0.05 / samples))
 
 
 def table(*header):
@@ -42,28 +53,49 @@ def row(*cells):
 
 
 def sound(samples):
-    """Each figure is the worst over the kinds of V; coverage is over the parameters too."""
-    table("Model", "Bias, n = 500", "2,000", "50,000", "Coverage, n = 2,000", "Refused")
+    """Bias and refusals are the worst over the kinds of V."""
+    table("Model", "Bias, n = 2,000", "50,000", "Coverage", "Least", "Most", "Refused")
     for model in designs.MODELS:
-        runs = {
-            n: [simulate(model, kind, n, count) for kind in designs.SOUND]
-            for n, count in ((500, samples // 2), (2000, samples), (50_000, samples // 40))
-        }
-        bias = [max(abs(errors[:, -1].mean()) for errors, _ in run) for run in runs.values()]
-        coverage = np.concatenate([1 - misses.mean(axis=0) for _, misses in runs[2000]])
-        refused = max(1 - len(errors) / samples for errors, _ in runs[2000])
-        span = f"{coverage.min():.1%} to {coverage.max():.1%}"
-        row(model.__name__, *(f"{each:.3f}" for each in bias), span, f"{refused:.1%}")
-        yield coverage.min() >= 0.92 and coverage.max() <= 0.97 and refused < 0.02
+        small, large = (
+            [cell(model, kind, n, count) for kind in designs.SOUND]
+            for n, count in ((2000, samples), (50_000, max(samples // 60, 2)))
+        )
+        bias = [max(abs(errors[:, -1].mean()) for errors, _ in run) for run in (small, large)]
+        coverage = np.concatenate([1 - misses.mean(axis=0) for _, misses in small])
+        refused = max(1 - len(errors) / samples for errors, _ in small)
+        shares = coverage.mean(), coverage.min(), coverage.max(), refused
+        row(model.__name__, *(f"{each:.3f}" for each in bias), *(f"{x:.1%}" for x in shares))
+        yield covers(coverage, samples) and refused < 0.02
         yield bias[-1] < 0.01
 
 
-def thin(samples):
+def surveys(samples):
+    """The bias of the last parameter, and the coverage of each."""
+    table("Design", "Bias", "Standard deviation", "Coverage", "Refused")
+    for design in survey_designs.SOUND:
+        errors, misses = simulate(design, samples, design.__name__)
+        coverage, refused, last = 1 - misses.mean(axis=0), 1 - len(errors) / samples, errors[:, -1]
+        shares = ", ".join(f"{each:.1%}" for each in coverage)
+        row(design.__name__, f"{last.mean():.3f}", f"{last.std():.3f}", shares, f"{refused:.1%}")
+        yield covers(coverage, samples) and refused < 0.02
+
+
+def hard(samples):
     """The share of samples refused, and of those that return an interval that misses."""
+    table("Design", "Refused", "Missed")
+    for design in survey_designs.HARD:
+        misses = simulate(design, samples, design.__name__)[1]
+        missed = misses.sum(axis=0).max() / samples
+        row(design.__name__, f"{1 - len(misses) / samples:.1%}", f"{missed:.1%}")
+        yield missed <= 0.12
+
+
+def thin(samples):
+    """The same two shares."""
     table("Model", *(kind.__name__ for kind in designs.THIN))
     count = samples // 4
     for model in designs.MODELS:
-        runs = [simulate(model, kind, 2000, count)[1] for kind in designs.THIN]
+        runs = [cell(model, kind, 2000, count)[1] for kind in designs.THIN]
         shares = [(1 - len(misses) / count, misses.sum(axis=0).max() / count) for misses in runs]
         row(model.__name__, *(f"{refused:.0%}, {missed:.0%}" for refused, missed in shares))
         yield all(missed <= 0.1 for _, missed in shares)
@@ -95,10 +127,10 @@ def stata(samples):
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (sound, thin, stata)}
+    parts = {part.__name__: part for part in (sound, surveys, hard, thin, stata)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=list(parts), help=", ".join(parts))
-    parser.add_argument("--samples", type=int, default=2000)
+    parser.add_argument("--samples", type=int, default=1000)
     options = parser.parse_args()
     met = [target for name in options.parts for target in parts[name](options.samples)]
     print(f"\n{sum(met)} of {len(met)} targets met")

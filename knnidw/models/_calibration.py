@@ -113,7 +113,7 @@ class Calibration:
         """
         bins, design, h = self._bins, self.weights.design, self._bumps
         heights = (self._inverse @ (h @ bins.sums(self._w * integrand)).ravel()).reshape(len(h), -1)
-        residuals, shrunk = integrand.copy(), np.sqrt(np.maximum(1 - self._leverage, 0.1))
+        residuals, shrunk = integrand.copy(), np.maximum(1 - self._leverage, 0.3)
         fitted = design.mass[bins.rows] * bins.apply(h.T @ heights)
         residuals[bins.rows] = (integrand[bins.rows] - fitted) / shrunk.repeat(bins.counts)
         integrals = self._areas @ heights @ design.basis + known

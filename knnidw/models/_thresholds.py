@@ -77,7 +77,7 @@ def fit_threshold(
         overlap = overlap_variance(calibration, [mass * y, mass * (1 - y)], expit, rooms, wording)
     calibration.instruments *= mass
     variances = p - p * p
-    rare = expit(t / _widths(t, index, misfit, mass * variances, design.basis))
+    rare = expit(t / _widths(t, index, misfit, mass * variances, table))
     most = np.minimum(RARE * (rare - rare * rare), 0.25)
     hidden = hidden_variance(calibration.instruments, 10 * variances, most)
     z = design.basis[:q] * mass if weights.sample["weights"] else design.basis[:q]
@@ -86,14 +86,13 @@ def fit_threshold(
     ), profile
 
 
-def _widths(t: Array, index: Array, misfit: Array, variances: Array, basis: Array) -> Array:
+def _widths(t: Array, index: Array, misfit: Array, variances: Array, table: Array) -> Array:
     """How many times wider than the logit's each row's tails may be, and never narrower.
 
     It is the square of the width from one scoring step of a heteroskedastic logit, in S and the
-    squared index. A ridge of 30 keeps a small group from claiming a width of its own.
+    squared index, which overwrites V in `table`. The ridge keeps small groups to the common width.
     """
-    squares = (index - index.mean()) ** 2
-    table = np.vstack([basis, squares / (squares.mean() + 1)])
+    table[0] = (index - index.mean()) ** 2 / (index.var() + 1)
     information = cross(table, table, variances * t * t) + 30 * np.eye(len(table))
     step = np.linalg.solve(information, table @ (misfit * -t))
     return np.asarray(np.exp((2 * step @ table).clip(0, 1.1)))

@@ -82,20 +82,29 @@ def effects(rows):
     return models.binary_choice(v + 2 * x + SHOCK[rows] >= 0, v, 4 * x + v / 2).marginal_effects()
 
 
-# How far the two may differ, as a share of the jackknife's length.
+def few_rows(rows):
+    """So few that the calibration's leverage matters."""
+    rows = rows & (np.arange(N) < 480)
+    exog = np.column_stack([X, D, Z, NOISE**2, X * Z])[rows]
+    return models.latent_index(INDEX[rows], V[rows], exog, within=(-2, 2), density=1 / 14)
+
+
+# How far the two may differ, as a share of the jackknife's length: in direction, and in length.
+# The jackknife magnifies the steps that bins cause, most of all in the marginal effects.
 TOLERANCES = {
-    binary: 0.06,
-    misfitted: 0.1,
-    short_range: 0.2,
-    open_window: 0.18,
-    ordered: 0.06,
-    latent: 0.12,
-    selection: 0.12,
-    one_sided: 0.02,
-    truncated: 0.3,
-    threshold: 0.04,
-    bounded_threshold: 0.15,
-    effects: 0.3,
+    binary: (0.06, 0.05),
+    misfitted: (0.1, 0.05),
+    short_range: (0.2, 0.1),
+    open_window: (0.18, 0.05),
+    ordered: (0.06, 0.05),
+    latent: (0.12, 0.05),
+    selection: (0.12, 0.06),
+    one_sided: (0.02, 0.01),
+    truncated: (0.3, 0.08),
+    threshold: (0.04, 0.03),
+    bounded_threshold: (0.15, 0.08),
+    effects: (0.3, 0.1),
+    few_rows: (0.35, 0.18),
 }
 
 
@@ -115,5 +124,5 @@ def test_influence_agrees_with_the_jackknife(fit, monkeypatch):
     influence = result._units[:, None] * found[-1]
     influence -= influence.mean(axis=1, keepdims=True)
     length = np.linalg.norm(jackknife, axis=1)
-    assert np.all(np.linalg.norm(influence - jackknife, axis=1) < TOLERANCES[fit] * length)
-    np.testing.assert_allclose(np.linalg.norm(influence, axis=1), length, rtol=0.12)
+    assert np.all(np.linalg.norm(influence - jackknife, axis=1) < TOLERANCES[fit][0] * length)
+    np.testing.assert_allclose(np.linalg.norm(influence, axis=1), length, rtol=TOLERANCES[fit][1])
