@@ -7,11 +7,24 @@ exog, endog
     The other regressors: exogenous, and endogenous or mismeasured. The intercept is added.
 instruments
     Excluded instruments, at least one for each `endog` column.
+data
+    A data frame. Any column may then be given by its name, and the outcome as a formula, such as
+    "own ~ income + C(region) + [educ ~ near]". Formulas need the extra knnidw[formula].
+decreasing
+    True if the outcome falls as `special` rises. V is then `-special`.
 controls
-    Further columns that V's mean or spread depends on, such as squares. They get no coefficient.
+    Further columns that V depends on, such as squares. They get no coefficient.
+clusters
+    A label for each row. Rows with the same label may be dependent.
+weights
+    Survey weights, in proportion to the number of people that each row stands for.
+counts
+    The number of identical rows that each row stands for, as in a table of grouped data.
+nan_policy
+    "raise" refuses missing values, and "omit" leaves out the rows that have any.
 density
     The density of V given the covariates, if it is known: its value at each row, or a function
-    of V. By default it is estimated from nearest neighbours.
+    of `special`. By default it is estimated from nearest neighbours.
 k
     The number of neighbours. The default is the square root of the number of rows.
 assume_support
@@ -32,16 +45,7 @@ from ._truncated import truncated_regression
 OveridentificationTest = WaldTest
 
 __all__ = [
-    "Fit",
-    "IdentificationError",
-    "OveridentificationTest",
-    "Table",
-    "ThresholdEstimate",
-    "WaldTest",
-    "binary_choice",
-    "latent_index",
-    "mean_threshold",
-    "ordered_choice",
-    "selection",
+    "Fit", "IdentificationError", "OveridentificationTest", "Table", "ThresholdEstimate",
+    "WaldTest", "binary_choice", "latent_index", "mean_threshold", "ordered_choice", "selection",
     "truncated_regression",
-]
+]  # fmt: skip

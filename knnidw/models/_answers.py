@@ -47,24 +47,21 @@ class Answers(NamedTuple):
                 f"lowest, and {curve.shares[-1]:.0%} the highest. Ask for one in between."
             )
         ranks, fine = np.arange(len(curve.shares)), np.arange(8 * len(curve.shares) - 7) / 8
-        offers = np.interp(fine, ranks, curve.places)
+        offers, step = np.interp(fine, ranks, curve.places), fine.astype(np.intp)
         # Between offers the curve bends as its slope changes, and half of that bend is in doubt.
         rises, arches = np.diff(curve.shares), (fine % 1) * (-fine % 1)
         slopes = np.log((rises + 0.01) / np.diff(curve.places))
         rates = np.gradient(slopes).clip(-2, 2) if len(slopes) > 1 else 0 * slopes
-        bends = np.append(np.repeat(rises * rates / 2, 8), 0) * arches
-        doubts = np.append(np.repeat(rises * np.hypot(rates / 4, 0.1), 8), 0) * arches
+        bent = np.interp(fine, ranks, curve.shares) - np.append(rises * rates / 2, 0)[step] * arches
+        doubts = np.append(rises * np.hypot(rates / 4, 0.1), 0)[step] * arches
         # The curve is averaged over the offers that hold the thresholds nearest to the quantile.
         near = 2 * min(q, 1 - q) * len(self.offers) ** -0.2 * np.array([-1, 1])
         gap = np.interp(q, curve.shares, np.gradient(curve.places))
-        reach = max(np.ptp(np.interp(q + near, curve.shares, curve.places)) - gap, 0) / 2
-        reaches = np.minimum(
-            0 if self.discrete else reach, np.minimum(offers - offers[0], offers[-1] - offers)
-        )
+        reach = np.ptp(np.interp(q + near, curve.shares, curve.places)) - gap
+        reach = 0 if self.discrete else max(reach, 0) / 2
+        reaches = np.minimum(offers - offers[0], offers[-1] - offers).clip(max=reach)
         window = offers + np.outer(np.linspace(-1, 1, 25), reaches)
-        shares = np.interp(window, offers, np.interp(fine, ranks, curve.shares) - bends).mean(
-            axis=0
-        )
+        shares = np.interp(window, offers, bent).mean(axis=0)
         rows = np.interp(window[[0, -1]], curve.places, np.cumsum(1 / curve.variances))
         rows = np.maximum(rows[1] - rows[0], np.interp(fine, ranks, 1 / curve.variances))
         cells = np.unique(self.groups * len(ranks) + curve.bins, return_inverse=True)[1]

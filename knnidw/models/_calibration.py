@@ -69,15 +69,13 @@ class Calibration:
         # No row stands for over a tenth of a unit, unless most do: the bumps fill in for the rest.
         if w.max() > n / 10:
             w = np.minimum(w, max(n / 10, 10 * np.median(w)))
-        for side, edge, tail, beyond in zip(
-            (-1, 1), weights.edges, tails, self._beyond, strict=True
-        ):
-            at_edge = t + steepness * (edge - weights.special)
+        for j, side in enumerate((-1, 1)):
+            at_edge = t + steepness * (weights.edges[j] - weights.special)
             at_edge = np.minimum(at_edge, REACH - 1) if side < 0 else np.maximum(at_edge, 1 - REACH)
             self.ends.append(end := Bins(at_edge, design.basis, design.mass))
-            target -= np.tensordot(beyond, end.grams[..., :q], 1)
+            target -= np.tensordot(self._beyond[j], end.grams[..., :q], 1)
             rows, shares = weights.outermost(side)  # they stand for the tail too
-            w[rows] += shares * (tail @ end.grams[:, 0, 0]) * (w[rows] > 0)
+            w[rows] += shares * (tails[j] @ end.grams[:, 0, 0]) * (w[rows] > 0)
         bins = self._bins = Bins(t, design.basis, design.mass * w)
         imbalance = target - np.tensordot(h, bins.grams[..., :q], 1)
 

@@ -4,12 +4,13 @@ from typing import Any
 
 import numpy as np
 
+from ._covariance import Moments
 from ._data import Columns, KnownDensity, NanPolicy, read
 from ._overlap import Wording
 from ._prediction import Index
 from ._result import Fit
 from ._thresholds import fit_threshold
-from ._weights import fit_weights
+from ._weights import Profile, fit_weights
 
 MOST_CATEGORIES = 30
 MERGE = "Merge that category with the next, use a special regressor with a wider range"
@@ -55,10 +56,10 @@ def binary_choice(
     """
     sample = read(locals())
     (name, values, _), fitted = sample.one("y", yes_no=True), fit_weights(sample)
-    moments, line = fit_threshold(values, fitted, Wording(f"{name} = 1"))
+    moments = fit_threshold(values, fitted, Wording(f"{name} = 1"))
     parameters = moments.solution.coefficients(fitted.scale.unit, -fitted.scale.shift)
     index = Index(sample, parameters.values[1:], outcomes=values[None])
-    return Fit("Binary choice", parameters, index, moments, {name: line}, fitted.k)
+    return Fit("Binary choice", parameters, index, moments)
 
 
 def ordered_choice(
@@ -107,7 +108,7 @@ def ordered_choice(
             "Merge categories, or use latent_index."
         )
     labels = [f"{level:.16g}" if names is None else str(names[int(level)]) for level in levels]
-    fitted, above, lines = fit_weights(sample), values >= levels[1:, None], {}
+    fitted, above = fit_weights(sample), values >= levels[1:, None]
     cuts, q, n = len(above), fitted.design.moments, len(values)
     # A cut that few rows cross says little about the slopes, so each counts by its variance.
     variances = np.dot(above, sample.mass) * np.dot(~above, sample.mass)
@@ -115,10 +116,11 @@ def ordered_choice(
 
     # The moments are those of the averaged T, and then the sum of each cut's own T.
     influence, (hidden, overlap) = np.zeros((q + cuts, n)), np.zeros((2, q + cuts, q + cuts))
-    pooled, means = np.zeros(q), np.zeros(cuts)
+    pooled, means, lines = np.zeros(q), np.zeros(cuts), dict[str, Profile]()
     for j, share in enumerate(shares):
         wording = Wording(f"{name} >= {labels[j + 1]}", MERGE)
-        own, lines[wording.outcome] = fit_threshold(1.0 * above[j], fitted, wording)
+        own = fit_threshold(1.0 * above[j], fitted, wording)
+        lines |= own.lines
         pooled += share * own.solution.values
         means[j] = sample.mass @ own.solution.fitted / n
         influence[:q] += share * own.influence
@@ -126,17 +128,15 @@ def ordered_choice(
         places = np.vstack([share * np.eye(q), np.outer(np.eye(cuts)[j], np.eye(q)[0])])
         hidden += places @ own.hidden @ places.T
         overlap += places @ own.overlap @ places.T
-    solution = own.solution._replace(
-        values=pooled, response=own.solution.response @ np.eye(q, q + cuts)
-    )
-    moments = own._replace(solution=solution, influence=influence, hidden=hidden, overlap=overlap)
+    response = own.solution.response @ np.eye(q, q + cuts)
+    solution = own.solution._replace(values=pooled, response=response)
+    errors = influence, own.instruments, hidden, overlap
+    moments, sums = Moments(solution, own.strength, lines, *errors), np.eye(q + cuts)
     # Each cut is minus the intercept of its own T, given the common slopes.
     common = solution.coefficients(fitted.scale.unit, -fitted.scale.shift)
     parameters = common.take([0] * cuts + [*range(1, len(common.names))])
     parameters.names[:cuts] = [f"cut {label}" for label in labels[1:]]
     parameters.values[:cuts] = -common.values[0] - (means - shares @ means) * fitted.scale.unit
-    parameters.response[:cuts] = (np.eye(q + cuts)[0] - np.eye(q + cuts)[q:]) / n - common.response[
-        0
-    ]
+    parameters.response[:cuts] = (sums[0] - sums[q:]) / n - common.response[0]
     index = Index(sample, common.values[1:], outcomes=above, categories=labels)
-    return Fit("Ordered choice", parameters, index, moments, lines, fitted.k)
+    return Fit("Ordered choice", parameters, index, moments)

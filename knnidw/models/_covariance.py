@@ -9,6 +9,7 @@ from .._input import Array
 from ._data import Sample
 from ._design import cross
 from ._two_stage import Solution
+from ._weights import Profile
 
 FEWEST_CLUSTERS = 5
 
@@ -28,6 +29,7 @@ class Moments(NamedTuple):
 
     solution: Solution
     strength: float | None  # the first-stage F
+    lines: dict[str, Profile]  # the outcome along V's residual, by name
     influence: Array  # each row's part in the error of each sum
     instruments: Array  # each row's weight in the first sums
     hidden: Array  # covariance that `influence` cannot show
@@ -38,7 +40,7 @@ class Moments(NamedTuple):
         more = 0, len(influence)
         solution = self.solution._replace(response=np.pad(self.solution.response, [(0, 0), more]))
         rest = self.instruments, np.pad(self.hidden, more), np.pad(self.overlap, more)
-        return Moments(solution, self.strength, np.vstack([self.influence, influence]), *rest)
+        return Moments(solution, *self[1:3], np.vstack([self.influence, influence]), *rest)
 
     def covariance(self, response: Array, sample: Sample) -> Covariance:
         """Of `response @ sums`. An estimate that rests on about two clusters or fewer gets NaN."""
@@ -46,21 +48,17 @@ class Moments(NamedTuple):
         if groups is not None:
             influence = np.array([np.bincount(groups, row) for row in influence])
         noise = response @ (influence @ influence.T) @ response.T
-        if groups is not None and sample["clusters"]:
+        if groups is not None and sample.clusters:
             # Any further sum weighs the rows as the first does.
             q = len(self.instruments)
             loadings = response[:, :q] + np.outer(response[:, q:].sum(axis=1), np.eye(q)[0])
-            leverage = np.array(
-                [np.bincount(groups, (row @ self.instruments) ** 2) for row in loadings]
-            )
-            leverage = leverage / (leverage.sum(axis=1, keepdims=True) + 1e-300)
+            squares = np.array([np.bincount(groups, (x @ self.instruments) ** 2) for x in loadings])
+            leverage = squares / (squares.sum(axis=1, keepdims=True) + 1e-300)
             # A cluster hides the share of its variance that it has in the estimate, and the
             # variance is known as well as from that many equal clusters (after Bell and McCaffrey).
             errors = response @ influence / np.sqrt(np.maximum(1 - leverage, 1e-9))
             freedom = 1 / np.maximum(np.sum(leverage**2, axis=1), 1e-9) - 1
-            if (
-                count := np.count_nonzero(np.bincount(groups))
-            ) < FEWEST_CLUSTERS or freedom.max() < 1.5:
+            if (count := sample.clusters) < FEWEST_CLUSTERS or freedom.max() < 1.5:
                 raise IdentificationError(
                     f"too few clusters: {count}, worth {freedom.max() + 1:.1f} of equal size. At "
                     f"least {FEWEST_CLUSTERS} are needed, and no two may hold nearly all rows. "

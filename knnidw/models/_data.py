@@ -20,6 +20,7 @@ NanPolicy: TypeAlias = Literal["raise", "omit"]
 
 COVARIATES = "exog", "endog", "instruments", "controls"
 SAMPLING = "clusters", "weights", "counts"
+OPTIONS = "k", "decreasing", "assume_support", "nan_policy"
 MOST_COUNTED = 20_000_000
 
 
@@ -41,6 +42,7 @@ class Sample:
     pandas: bool
     formula: Formula | None
     groups: Array | None = None  # rows of one group are dependent
+    clusters: int = 0  # the number of the caller's own groups
     nobs: int = 0
     notes: list[str] = field(default_factory=list)
 
@@ -57,9 +59,7 @@ class Sample:
             raise ValueError(f"{argument} must be one column, but it has {len(self[argument])}")
         values = self[argument][0].values
         if yes_no:
-            self.require(
-                (values == 0) | (values == 1), values, f"{argument} must hold only 0 and 1"
-            )
+            self.require(np.isin(values, (0, 1)), values, f"{argument} must hold only 0 and 1")
         if values.min() == values.max():
             raise ValueError(f"{argument} never varies in the rows used, so nothing is identified")
         return self[argument][0]
@@ -79,9 +79,8 @@ class Sample:
     def copied(self, times: int, **values: Array) -> "Sample":
         """Each row several times, as one unit of sampling, with new values for some arguments."""
         copies = self.take(places := np.tile(np.arange(len(self.rows)), times))
-        copies.columns |= {
-            name: [self[name][0]._replace(values=new)] for name, new in values.items()
-        }
+        for name, new in values.items():
+            copies.columns[name] = [self[name][0]._replace(values=new)]
         return replace(copies, groups=places) if self.groups is None else copies
 
 
@@ -99,15 +98,10 @@ def read(arguments: dict[str, Any], mend: Callable[[Sample], None] | None = None
         given[outcome] = formula.outcome
     given = {name: look_up(values, name, data) for name, values in given.items()}
     density = given.pop("density") if np.ndim(given.get("density", [])) == 0 else None
-    columns = {name: read_columns(values, name) for name, values in given.items()}
+    first, *_ = columns = {name: read_columns(values, name) for name, values in given.items()}
     _input.require_same_rows(**given, data=formula and data)
-    n, pandas = (
-        len(next(iter(given.values()))),
-        any(hasattr(each, "iloc") for each in given.values()),
-    )
-    options = {
-        name: arguments.get(name) for name in ("k", "decreasing", "assume_support", "nan_policy")
-    }
+    n, pandas = len(given[first]), any(hasattr(each, "iloc") for each in given.values())
+    options = {name: arguments.get(name) for name in OPTIONS}
     options["categories"] = getattr(getattr(given.get("y"), "dtype", None), "categories", None)
     sample = Sample(columns, np.ones(n), np.arange(n), n, options, pandas, formula)
     if formula:  # the formula's own columns are coded once the rows are known
@@ -200,7 +194,6 @@ def _weighted(sample: Sample) -> Sample:
         sample.notes.append("Rows have survey weights")
     for _, codes, _ in sample["clusters"]:
         sample.groups = codes.astype(np.intp)
-        sample.notes.append(
-            f"Errors allow for {np.count_nonzero(np.bincount(sample.groups)):,} clusters"
-        )
+        sample.clusters = int(np.count_nonzero(np.bincount(sample.groups)))
+        sample.notes.append(f"Errors allow for {sample.clusters:,} clusters")
     return replace(sample, nobs=len(sample.rows))

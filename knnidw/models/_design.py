@@ -83,10 +83,8 @@ def build_design(sample: Sample) -> Design:
         raise ValueError(f"{len(columns)} covariates are past the limit of {MOST_COLUMNS}")
     if sample.nobs < (fewest := 20 + 5 * len(columns)):
         raise ValueError(f"too few rows: {sample.nobs}. {len(columns)} covariates need {fewest}.")
-    names, scales = (
-        ["const", *(each.name for each in columns)],
-        [Scale(0, 1), *map(Scale.of, columns)],
-    )
+    names = ["const", *(column.name for column in columns)]
+    scales = [Scale(0, 1), *map(Scale.of, columns)]
     table = np.ones((len(names), n))
     for column, scale, row in zip(columns, scales[1:], table[1:], strict=True):
         if scale.unit <= ROUNDING * abs(scale.centre):
@@ -96,10 +94,8 @@ def build_design(sample: Sample) -> Design:
         row[:] = scale.apply(column)
     gram, q = cross(table, table, sample.mass) / n, 1 + len(exog) + len(instruments)
     places = [*range(1 + len(exog)), *range(q, q + len(endog))]
-    rotation = orthonormalise(gram)[0]
-    design = Design(
-        rotation @ table, sample.mass, q, len(endog), names, gram @ rotation.T, scales, places
-    )
+    loadings = gram @ (rotation := orthonormalise(gram)[0]).T
+    design = Design(rotation @ table, sample.mass, q, len(endog), names, loadings, scales, places)
     require_rank(design, gram)
     for j in places[1 + len(exog) :]:
         if orthonormalise(gram[np.ix_([*range(q), j], [*range(q), j])])[1]:
@@ -110,12 +106,12 @@ def build_design(sample: Sample) -> Design:
     return design
 
 
-def require_rank(design: Design, gram: Array, where: str = "") -> None:
+def require_rank(design: Design, gram: Array, where: str = "rank failure:") -> None:
     """Checks Z and X in a `gram` of S."""
     for among in [*range(design.moments)], design.places:
         if redundant := orthonormalise(gram[np.ix_(among, among)])[1]:
             raise ValueError(
-                f"rank failure: {where}{design.names[among[redundant[0]]]!r} is collinear with the "
+                f"{where} {design.names[among[redundant[0]]]!r} is collinear with the "
                 "intercept and the columns before it. Drop it; exog columns are instruments "
                 "already, and a full set of dummies must leave one out."
             )

@@ -16,10 +16,8 @@ def average_marginal_effects(
 ) -> tuple[Parameters, Covariance]:
     """The effects of V and of each regressor."""
     sample, y, unit = index.sample, np.asarray(index.outcomes)[0], parameters.units[0]
-    table, units = (
-        np.array([each.values for each in index.columns]),
-        np.append(1.0, parameters.units[1:]),
-    )
+    table = np.array([each.values for each in index.columns])
+    units = np.append(1.0, parameters.units[1:])
     values = index.coefficients / unit @ table
     spread = min(values.std(), np.ptp(np.quantile(values, [0.25, 0.75])) / 1.349) or values.std()
     levels, counts = np.unique(table[0], return_counts=True)
@@ -32,9 +30,7 @@ def average_marginal_effects(
     variances, axes = np.linalg.eigh((own := response @ moments.influence) @ own.T)
     for sd, axis in zip(np.sqrt(np.abs(variances)) + 1e-12, axes.T, strict=True):
         move = sd * axis * units[1:] / unit @ table[1:]
-        up, down = (
-            mean_slope(y, values + each, sample.mass, bandwidth)[0] for each in (move, -move)
-        )
+        up, down = (mean_slope(y, values + x, sample.mass, bandwidth)[0] for x in (move, -move))
         through_index += (up - down) / (2 * sd) * axis @ response
     gradient = np.outer(index.coefficients / units, np.append(through_index, 1.0))
     gradient[1:, :-1] += slope * response
@@ -57,9 +53,8 @@ def mean_slope(y: Array, index: Array, mass: Array, bandwidth: float) -> tuple[f
     def smoothed(per_bin: Array) -> Array:
         return np.convolve(per_bin, KERNEL, "same")
 
-    counts, *sums = (
-        np.bincount(place, mass * each, place.max() + BINS) for each in (1, t, y, t * t, t * y)
-    )
+    size = place.max() + BINS
+    counts, *sums = (np.bincount(place, mass * each, size) for each in (1, t, y, t * t, t * y))
     total = np.maximum(smoothed(counts), 1e-9)
     mean_t, mean_y, mean_tt, mean_ty = (smoothed(each) / total for each in sums)
     # One row at an eighth of the bandwidth is added, so that a lone row has no slope.

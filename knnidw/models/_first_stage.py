@@ -30,9 +30,8 @@ def location_and_spread(special: Array, design: Design) -> tuple[Array, Array]:
     typical = shares @ sizes
     sizes /= typical
     growth, square = basis @ (shares * sizes), (shares * sizes) @ sizes
-    link = np.sum((slopes[1:] / typical) ** 2) / square + np.sum(growth[1:] ** 2) / (
-        square - 1 + 1e-9
-    )
+    link = np.sum((slopes[1:] / typical) ** 2) / square
+    link += np.sum(growth[1:] ** 2) / (square - 1 + 1e-9)
     if len(basis) == 1 or wald_tail(link / (shares @ shares), 2 * len(basis) - 2) > 0.01:
         return slopes[:1], np.array([typical])
     growth[0] = 0.0

@@ -66,9 +66,8 @@ class Formula:
         parts, data = {}, data[self.variables(data)]
         for name in (name for name in self._parts if name != without):
             taken = ["Intercept"] if name == "exog" else self._parts["exog"].column_names
-            matrix = _matrix(self._parts[name], data, na_action).drop(
-                columns=[*taken], errors="ignore"
-            )
+            matrix = _matrix(self._parts[name], data, na_action)
+            matrix = matrix.drop(columns=[*taken], errors="ignore")
             if matrix.empty and name != "exog":
                 raise ValueError(f"the formula's {name} are among its exog terms: give each once")
             parts[name] = None if matrix.empty else matrix

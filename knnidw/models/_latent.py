@@ -66,11 +66,9 @@ def latent_index(
         raise ValueError("latent_index identifies slopes only: give exog or endog")
     fitted, window = fit_weights(sample), f"{name} within ({low:g}, {high:g})"
     sample.notes.append(f"{inside.sum():,} rows have {window}")
-    wording = Wording(window, NARROW)
-    moments, line = fit_window(
-        -fitted.special, inside * sample.mass, fitted, wording, fitted.design
-    )
+    wording, mass = Wording(window, NARROW), inside * sample.mass
+    moments = fit_window(-fitted.special, mass, fitted, wording, fitted.design)
     parameters = moments.solution.coefficients(fitted.scale.unit, 0)
     parameters = parameters.take([*range(1, len(parameters.names))])
     index = Index(sample, parameters.values)
-    return Fit("Latent index", parameters, index, moments, {window: line}, fitted.k)
+    return Fit("Latent index", parameters, index, moments)

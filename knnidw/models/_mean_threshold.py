@@ -68,15 +68,12 @@ def mean_threshold(
     20
     """
     sample = read(locals() | {"decreasing": True}, _excuse_follow_up)
-    if ((paired := len(sample["offer"]) == 2 == len(sample["accepted"])) or discrete) and sample[
-        "density"
-    ]:
+    paired = len(sample["offer"]) == 2 == len(sample["accepted"])
+    if sample["density"] and (paired or discrete):
         raise ValueError("density cannot be given with follow-up bids or discrete=True")
     asked = _with_follow_ups(sample) if paired else sample
-    (name, y, _), offers = (
-        asked.one("accepted", yes_no=True),
-        asked.special.values + float(asked.special.origin),
-    )
+    y = asked.one("accepted", yes_no=True).values
+    offers = asked.special.values + float(asked.special.origin)
     lower, upper = bounds = read_bounds((None, None) if support is None else support, "support")
     possible = np.where(y == 1, offers <= upper, offers >= lower)
     asked.require(possible, offers, f"no answer may contradict support=({lower:g}, {upper:g})")
@@ -84,9 +81,8 @@ def mean_threshold(
 
     fitted, outcome, n = fit_weights(sample), sample["accepted"][0].values, len(sample.mass)
     unit, shift = fitted.scale.unit, fitted.scale.shift
-    moments, line = fit_threshold(
-        outcome, fitted, WORDING, ((-upper - shift) / unit, (-lower - shift) / unit)
-    )
+    limits = (-upper - shift) / unit, (-lower - shift) / unit
+    moments = fit_threshold(outcome, fitted, WORDING, limits)
     # The mean of T is that of the fitted values, whose own sampling adds to its error.
     mean = sample.mass @ moments.solution.fitted / n
     moments = moments.extended(sample.mass * (moments.solution.fitted[None] - mean))
@@ -98,17 +94,15 @@ def mean_threshold(
     groups = np.arange(len(y)) if asked.groups is None else asked.groups
     answers = Answers(offers, y, lengths, asked.rows, groups, bounds, discrete)
     index = Index(sample, parameters.values[1:], outcomes=outcome[None])
-    return ThresholdEstimate(answers, parameters, index, moments, {name: line}, fitted.k)
+    return ThresholdEstimate(answers, parameters, index, moments)
 
 
 def _excuse_follow_up(sample: Sample) -> None:
     """A row without a follow-up keeps its first answer, as if the first bid were made again."""
-    if (
-        len(sample["offer"]) == 2 == len(sample["accepted"])
-        and sample.options["nan_policy"] == "omit"
-    ):
-        missing = np.isnan(sample["offer"][1].values + sample["accepted"][1].values)
-        for first, second in sample["offer"], sample["accepted"]:
+    offers, answers = sample["offer"], sample["accepted"]
+    if len(offers) == 2 == len(answers) and sample.options["nan_policy"] == "omit":
+        missing = np.isnan(offers[1].values + answers[1].values)
+        for first, second in offers, answers:
             second.values[missing] = first.values[missing]
 
 
@@ -122,9 +116,7 @@ def _with_follow_ups(sample: Sample) -> Sample:
     (first, second), (answer, later) = sample["offer"], sample["accepted"]
     bid, y, follow_up = first.values, answer.values, second.values + (second.origin - first.origin)
     in_turn = np.where(follow_up == bid, later.values == y, (follow_up > bid) == (y == 1))
-    sample.require(
-        in_turn, follow_up, "a follow-up bid must be higher after a yes and lower after a no"
-    )
+    sample.require(in_turn, follow_up, "a follow-up must be higher after a yes, lower after a no")
     unasked, order = bid.copy(), np.lexsort([later.values, follow_up, bid])
     for value, nearer in (1, np.minimum), (0, np.maximum):
         rows, donors = order[y[order] == value], order[y[order] != value]

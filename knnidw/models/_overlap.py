@@ -48,7 +48,7 @@ def overlap_variance(
     calibration: Calibration,
     seen: list[Array],
     expected: Callable[[Array], Array],
-    rooms: list[float],
+    rooms: Array,
     wording: Wording,
 ) -> Array:
     """The covariance of the error in the moments, in units of t, for an integrand of size 1.

@@ -24,12 +24,8 @@ def with_population(sample: Sample, arguments: dict[str, Any]) -> tuple[Sample, 
             theirs = np.full(size, {"y": 0.0, "density": np.inf}.get(name, own.values[0]))
         return own._replace(values=np.append(theirs, own.values))
 
-    columns = {
-        name: [stacked(name, *each) for each in enumerate(sample[name])] for name in sample.columns
-    }
-    places = _places(
-        np.array([each.values for name in SHARED for each in columns.get(name, [])]), size
-    )
+    columns = {key: [stacked(key, *c) for c in enumerate(sample[key])] for key in sample.columns}
+    places = _places(np.array([c.values for key in SHARED for c in columns.get(key, [])]), size)
     groups, y = np.arange(size) if other.groups is None else other.groups, sample["y"][0].values
     if places is None:
         own = groups.max() + 1 + (np.arange(n) if sample.groups is None else sample.groups)
@@ -64,9 +60,7 @@ def _read(sample: Sample, arguments: dict[str, Any]) -> Sample:
         other = read(given | {"data": data, "nan_policy": arguments["nan_policy"]})
     except ValueError as error:
         raise ValueError(f"in population, {error}") from None
-    theirs, own = (
-        [each.name for name in SHARED for each in side[name]] for side in (other, sample)
-    )
+    theirs, own = ([c.name for key in SHARED for c in side[key]] for side in (other, sample))
     moved = any(name != mine and name in own for name, mine in zip(theirs, own, strict=False))
     if moved or any(len(other[name]) != len(sample[name]) for name in SHARED):
         raise ValueError(

@@ -27,9 +27,7 @@ class Curve:
         self.variances = np.bincount(bins, parts**2)  # for an outcome of variance 1
         self.places = self.firsts + np.bincount(bins, parts * (x - self.firsts[bins]))
         # Isotonic regression: the greatest, over starts, of the least mean of a run through a bin.
-        rises, runs = (
-            np.triu(np.tile(each, (len(sums), 1))).cumsum(axis=1) for each in (sums, totals)
-        )
+        rises, runs = np.triu(np.array([sums, totals])[:, None].repeat(len(sums), 1)).cumsum(2)
         least = np.minimum.accumulate((rises / np.maximum(runs, 1e-300))[:, ::-1], axis=1)[:, ::-1]
         self.shares: Array = np.triu(least).max(axis=0).round(12)
 
@@ -47,9 +45,8 @@ class Index:
 
     @property
     def coefficients(self) -> Array:
-        return np.append(
-            (-1 if self.sample.options["decreasing"] else 1) * self.of_special, self.slopes
-        )
+        sign = -1 if self.sample.options["decreasing"] else 1
+        return np.append(sign * self.of_special, self.slopes)
 
     @cached_property
     def columns(self) -> list[Column]:
@@ -72,16 +69,12 @@ class Index:
         if self.outcomes is None:
             values += self.intercept + self.coefficients @ [float(c.origin) for c in self.columns]
         else:
-            shares = np.array(
-                [np.interp(values, each.places, each.shares) for each in self._curves]
-            )
-            values = (
-                -np.diff(shares, axis=0, prepend=1, append=0).T if self.categories else shares[0]
-            )
+            shares = np.array([np.interp(values, c.places, c.shares) for c in self._curves])
+            each_category = -np.diff(shares, axis=0, prepend=1, append=0).T
+            values = each_category if self.categories else shares[0]
         for labelled in (each for each in given.values() if hasattr(each, "iloc")):
-            frame = import_extra("pandas", "predict()").DataFrame(
-                values, labelled.index, self.categories
-            )
+            pandas = import_extra("pandas", "predict()")
+            frame = pandas.DataFrame(values, labelled.index, self.categories)
             return frame if self.categories else frame[0].rename(None)
         return values
 

@@ -13,7 +13,6 @@ from ._effects import average_marginal_effects
 from ._prediction import Index
 from ._table import Table, WaldTest, wald
 from ._two_stage import Parameters
-from ._weights import Profile
 
 WEAK = 10.0  # the usual rule of thumb for a first-stage F
 
@@ -25,22 +24,14 @@ class Fit(Table):
     Cragg-Donald F of the excluded instruments (None without `endog`).
     """
 
-    def __init__(
-        self,
-        title: str,
-        parameters: Parameters,
-        index: Index,
-        moments: Moments,
-        lines: dict[str, Profile],
-        k: int,
-    ) -> None:
+    def __init__(self, title: str, parameters: Parameters, index: Index, moments: Moments) -> None:
         sample, solution, strength = index.sample, moments.solution, moments.strength
-        self.nobs, self.k, self.first_stage_f = sample.nobs, k, strength
-        self._index, self._lines, self._test = index, lines, None
+        self.nobs, self.k, self.first_stage_f = sample.nobs, sample.options["k"], strength
+        self._index, self._lines, self._test = index, moments.lines, None
         binary = index.outcomes is not None and not index.categories
         self._effects = (index, parameters, moments) if binary else None
         errors = moments.covariance(parameters.response, sample)
-        source = "known density" if sample["density"] else f"k = {k}"
+        source = "known density" if sample["density"] else f"k = {self.k}"
         notes = [f"{self.nobs:,} rows; V is {index.columns[0].name}; {source}", *sample.notes]
         if strength is not None:
             weak = ": weak instruments, so the intervals may be too short" * (strength < WEAK)
@@ -97,9 +88,8 @@ class Fit(Table):
         """
         if ax is None:
             ax = import_extra("matplotlib.pyplot", "plot()").subplots(layout="constrained")[1]
-        for level in (
-            (0, 1) if self._index.outcomes is not None or "selected" in self._lines else (0,)
-        ):
+        rising = self._index.outcomes is not None or "selected" in self._lines
+        for level in (0, 1) if rising else (0,):
             ax.axhline(level, color="0.6", linestyle="--", linewidth=1)
         sign = -1 if self._index.sample.options["decreasing"] else 1
         drawn = [ax.plot(sign * u, share, "o-", ms=3)[0] for u, share, _ in self._lines.values()]

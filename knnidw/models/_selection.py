@@ -12,7 +12,7 @@ from ._overlap import Wording, open_ends
 from ._prediction import Index
 from ._result import Fit
 from ._two_stage import instrument_strength, two_stage
-from ._weights import Weights, fit_weights
+from ._weights import Profile, Weights, fit_weights
 from ._window import fit_window
 
 
@@ -61,9 +61,9 @@ def selection(
     """
     sample = read(locals(), _excuse_y)
     inside, seen = sample.one("selected", yes_no=True).values, sample["seen"][0].values
-    scale = Scale.of(
-        sample.take(np.flatnonzero(seen)).one("y") if seen.any() else sample.one("seen")
-    )
+    if not seen.any():
+        raise ValueError("y is missing in every selected row")
+    scale = Scale.of(sample.take(np.flatnonzero(seen)).one("y"))
     fitted, wording, outcome = fit_weights(sample), Wording("selected = 1"), sample["y"][0]
     values, line = scale.apply(outcome) * seen, fitted.profile(inside * sample.mass)
     sides = [] if assume_support else np.array([-1, 1])[open_ends(line, 0)].tolist()
@@ -72,14 +72,13 @@ def selection(
         sure = np.any([_sure_rows(inside, fitted, side) for side in sides], axis=0) * seen
         if not sure.any():
             raise wording.too_thin(line, 1, "selection is one-sided, and nowhere nearly sure, so ")
-        moments = _fit_sure_rows(values, sure * sample.mass, fitted.design)
+        moments = _fit_sure_rows(values, sure * sample.mass, fitted.design, line)
         sample.notes.append(f"Selection is one-sided: the {sure.sum():,.0f} surest rows are used")
     else:
-        moments, _ = fit_window(values, seen * sample.mass, fitted, wording, fitted.design)
+        moments = fit_window(values, seen * sample.mass, fitted, wording, fitted.design)
     parameters = moments.solution.coefficients(scale.unit, scale.shift)
     index = Index(sample, parameters.values[1:], 0, parameters.values[0])
-    lines = {"selected" if sides else wording.outcome: line}
-    return Fit("Selection", parameters, index, moments, lines, fitted.k)
+    return Fit("Selection", parameters, index, moments)
 
 
 def _excuse_y(sample: Sample) -> None:
@@ -87,10 +86,8 @@ def _excuse_y(sample: Sample) -> None:
     y, unseen = sample["y"][0].values, sample["selected"][0].values == 0
     for name, values, _ in (each for part in (*COVARIATES, "data") for each in sample[part]):
         missing = np.isnan(values)
-        if (
-            missing @ (unseen - unseen.mean())
-            > 4 * np.sqrt(len(y) * missing.var() * unseen.var()) + 1
-        ):
+        chance = np.sqrt(len(y) * missing.var() * unseen.var())
+        if missing @ (unseen - unseen.mean()) > 4 * chance + 1:
             raise ValueError(
                 f"{name} is missing mostly in rows that are not selected, but V's density needs "
                 "those rows too. Use columns that are seen whether or not a row is selected."
@@ -117,17 +114,17 @@ def _sure_rows(inside: Array, weights: Weights, side: int) -> Array:
     return sure
 
 
-def _fit_sure_rows(outcome: Array, used: Array, design: Design) -> Moments:
+def _fit_sure_rows(outcome: Array, used: Array, design: Design, line: Profile) -> Moments:
     """2SLS on the rows `used`, calibrated to the covariates of all rows.
 
     Given S, they are a random sample but for the few missed.
     """
     strength, basis, q = instrument_strength(design, used), design.basis, design.moments
     projection = np.linalg.pinv(cross(basis, basis, used), 1e-10, hermitian=True) @ basis * used
-    instruments = len(used) * projection[:q]
-    solution = two_stage(design, instruments @ basis.T, instruments @ outcome)
+    z = len(used) * projection[:q]
+    solution = two_stage(design, z @ basis.T, z @ outcome)
     residuals = outcome - solution.fitted
     explained = projection @ residuals @ basis
-    influence = instruments * (residuals - explained) + basis[:q] * design.mass * explained
-    hidden = hidden_variance(instruments, 1, used @ residuals**2 / used.sum())
-    return Moments(solution, strength, influence, instruments, hidden, 0 * hidden)
+    influence = z * (residuals - explained) + basis[:q] * design.mass * explained
+    hidden = hidden_variance(z, 1, used @ residuals**2 / used.sum())
+    return Moments(solution, strength, {"selected": line}, influence, z, hidden, 0 * hidden)

@@ -118,9 +118,8 @@ class Table:
             raise ValueError(
                 f"restriction needs a row for each value, and the columns {self.names}"
             )
-        if not np.isfinite([*matrix.flat, *target]).all() or np.linalg.matrix_rank(matrix) < len(
-            matrix
-        ):
+        finite = np.isfinite(matrix).all() and np.isfinite(target).all()
+        if not finite or np.linalg.matrix_rank(matrix) < len(matrix):
             raise ValueError("the restrictions must be finite, and none may follow from the others")
         used = matrix.any(axis=0)
         scaled = (matrix * self._units)[:, used]
@@ -134,9 +133,8 @@ class Table:
         """The table, for a terminal or a notebook."""
         letter = "z" if np.isinf(self._scaled.freedom).all() else "t"
         cells = [["", "estimate", "std. error", letter, "p", f"{level * 100:g}% low", "high"]]
-        for name, value, error, *ends, t, p in zip(
-            self.names, *self._columns(level).values(), strict=True
-        ):
+        rows = zip(self.names, *self._columns(level).values(), strict=True)
+        for name, value, error, *ends, t, p in rows:
             value, low, high, error = rounded([value, *ends], error)
             cells.append([name, value, error, f"{t:.2f}", f"{p:.3f}", low, high])
         return table(self._title, cells, self._notes)

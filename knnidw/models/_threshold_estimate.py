@@ -7,6 +7,7 @@ import numpy as np
 from .._estimate import Estimate
 from .._input import Array
 from ._answers import Answers
+from ._covariance import Moments
 from ._distributions import critical_value
 from ._prediction import Index
 from ._result import Fit
@@ -23,14 +24,15 @@ class ThresholdEstimate(Fit, Estimate):
 
     names: list[str]
 
-    def __init__(self, answers: Answers, parameters: Parameters, index: Index, *rest: Any) -> None:
+    def __init__(
+        self, answers: Answers, params: Parameters, index: Index, moments: Moments
+    ) -> None:
         self._answers, (self._extremes, self._extreme_errors) = answers, answers.bounds()
-        parameters.values[0] = np.clip(parameters.values[0], *self._extremes)
-        self.note = "The answers alone put the mean between {:.4g} and {:.4g}".format(
-            *self._extremes
-        )
+        least, most = self.bounds()
+        params.values[0] = np.clip(params.values[0], least, most)
+        self.note = f"The answers alone put the mean between {least:.4g} and {most:.4g}"
         index.sample.notes.append(self.note)
-        Fit.__init__(self, "Mean threshold", parameters, index, *rest)
+        Fit.__init__(self, "Mean threshold", params, index, moments)
         self.value, self.standard_error = float(self._values[0]), float(self._errors[0])
         self.degrees_of_freedom, self.rows = float(self._scaled.freedom[0]), self.nobs
         offers, lengths, terms = answers.offers, answers.lengths, answers.lengths * answers.accepted

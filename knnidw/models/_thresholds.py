@@ -12,7 +12,7 @@ from ._covariance import Moments, hidden_variance
 from ._design import cross
 from ._overlap import Wording, open_ends, overlap_variance, require_both_outcomes
 from ._two_stage import instrument_strength, two_stage
-from ._weights import Profile, Weights
+from ._weights import Weights
 
 STIFFNESS = 20.0
 RARE = 5.0  # how much likelier than the logit says a rare outcome may be
@@ -24,7 +24,7 @@ def expit(t: Array) -> Array:
 
 def fit_threshold(
     y: Array, weights: Weights, wording: Wording, bounds: tuple[float, float] = (-np.inf, np.inf)
-) -> tuple[Moments, Profile]:
+) -> Moments:
     """The regression of T on X. `bounds` hold -W, the V at which a row's outcome changes."""
     design, mass, n = weights.design, weights.design.mass, len(y)
     q, table = design.moments, np.vstack([weights.special, design.basis])
@@ -38,7 +38,7 @@ def fit_threshold(
         raise wording.too_thin(profile, 1, lead)
     p = expit(t := params @ table)
     edges = np.array([weights.edges[0].min(), weights.edges[1].max()])
-    rooms = np.maximum(steepness * (bounds - edges) * [-1, 1], 0).tolist()
+    rooms = np.maximum(steepness * (bounds - edges) * [-1, 1], 0)
     # Beyond an edge, what the logit misses there fades as the logit's own tail does.
     tails = [
         (np.logaddexp(0, depth) - np.logaddexp(0, depth - room)) / expit(depth)
@@ -46,20 +46,9 @@ def fit_threshold(
     ]
     calibration = Calibration(weights, steepness, t, tails, STIFFNESS)
 
-    # In units of t: m, with W held within its bounds, and the derivative of sum Z T in the logit.
-    mean = index = t - steepness * weights.special
-    slopes = expit(CENTRES) * expit(-CENTRES)
-    by_covariates = n * np.eye(q, len(design.basis)) - np.tensordot(slopes, calibration.grams, 1)
-    by_index = -slopes * CENTRES @ calibration.grams[..., 0]
-    for side, edge, room in zip((-1, 1), steepness * edges, rooms, strict=True):
-        if room < np.inf:
-            depth = -side * (index + edge) - room
-            mean = mean + side * np.logaddexp(0, depth)
-            by_covariates -= cross(design.basis[:q], design.basis, mass * expit(depth))
-            by_index += (
-                side * design.basis[:q] @ (mass * (depth * expit(depth) - np.logaddexp(0, depth)))
-            )
-    drift = np.column_stack([(by_index - by_covariates @ params[1:]) / steepness, by_covariates])
+    index = t - steepness * weights.special
+    mean, by_scale, by_covariates = _bounded_mean(index, steepness * edges, rooms, calibration)
+    drift = np.column_stack([(by_scale - by_covariates @ params[1:]) / steepness, by_covariates])
 
     misfit = mass * (y - p)
     sums = design.basis[:q] @ (mass * mean) + calibration.instruments @ misfit
@@ -81,9 +70,27 @@ def fit_threshold(
     most = np.minimum(RARE * (rare - rare * rare), 0.25)
     hidden = hidden_variance(calibration.instruments, 10 * variances, most)
     z = design.basis[:q] * mass if weights.sample["weights"] else design.basis[:q]
-    return Moments(
-        solution, strength, influence, z, hidden / steepness**2, overlap / steepness**2
-    ), profile
+    errors = influence, z, hidden / steepness**2, overlap / steepness**2
+    return Moments(solution, strength, {wording.outcome: profile}, *errors)
+
+
+def _bounded_mean(index: Array, edges: Array, rooms: Array, fit: Calibration) -> list[Array]:
+    """m in units of t, with W held within `rooms` of the edges, and two derivatives of sum Z T.
+
+    They are in the logit's scale and in its coefficients of S, and are near 0 on a wide range.
+    """
+    basis, mass, q = fit.weights.design[:3]
+    mean, slopes = index, expit(CENTRES) * expit(-CENTRES)
+    by_scale = -slopes * CENTRES @ fit.grams[..., 0]
+    by_covariates = len(mass) * np.eye(q, len(basis)) - np.tensordot(slopes, fit.grams, 1)
+    for j in np.flatnonzero(np.isfinite(rooms)):
+        side = 2 * j - 1
+        depth = -side * (index + edges[j]) - rooms[j]
+        excess, beyond = np.logaddexp(0, depth), expit(depth)
+        mean = mean + side * excess
+        by_scale += side * basis[:q] @ (mass * (depth * beyond - excess))
+        by_covariates -= cross(basis[:q], basis, mass * beyond)
+    return [mean, by_scale, by_covariates]
 
 
 def _widths(t: Array, index: Array, misfit: Array, variances: Array, table: Array) -> Array:

@@ -63,15 +63,11 @@ def truncated_regression(
     """
     sample = read(arguments := locals().copy())
     name, values, _ = sample.one("y")
-    sample.require(
-        values >= 0, values, "rows are seen only if y >= 0, once any other limit is taken off"
-    )
+    sample.require(values >= 0, values, "rows are seen only if y >= 0 (subtract any other limit)")
     build_design(sample)  # so that errors count the caller's columns
     both, seen = with_population(sample, arguments)
-    fitted, values = (
-        fit_weights(replace(both, columns=both.columns | {"endog": []})),
-        both["y"][0].values,
-    )
+    fitted = fit_weights(replace(both, columns=both.columns | {"endog": []}))
+    values = both["y"][0].values
     low, high = _widest_window(values, fitted) if within is None else read_bounds(within, "within")
     # Zeros can only be censored rows, which stand for an unbounded range of the index.
     inside = (values > 0) & (values >= low) & (values <= high)
@@ -83,14 +79,10 @@ def truncated_regression(
 
     # The weights make y uniform and independent of X and e, so it can be V's instrument.
     uniform = (scaled - scaled[inside].min() - 1) * 3**0.5 * inside
-    more = {
-        "endog": both["endog"] + both["special"],
-        "instruments": [*both["instruments"], Column(name, scaled)],
-    }
+    more = {"endog": both["endog"] + both["special"]}
+    more["instruments"] = [*both["instruments"], Column(name, scaled)]
     design = build_design(replace(both, columns=both.columns | more, mass=seen / seen.mean()))
-    moments, line = fit_window(
-        scaled, inside * seen, fitted, Wording(window, NARROW), design, uniform
-    )
+    moments = fit_window(scaled, inside * seen, fitted, Wording(window, NARROW), design, uniform)
     terms = (used := inside * seen * fitted.values) / used.sum() * uniform / 12**0.5
     if not assume_support and abs(terms.sum()) > max(0.03, 4 * np.linalg.norm(terms)):
         raise IdentificationError(
@@ -98,12 +90,10 @@ def truncated_regression(
             f"it lies {0.5 + terms.sum():.0%} of the way along. Either `population` is not from "
             f"before truncation, or V's range is too thin. {NARROW}, {ASSUME}."
         )
-    last = len(design.places) - 1
-    parameters = moments.solution.coefficients(scale.unit, scale.shift).take(
-        [0, last, *range(1, last)]
-    )
+    *others, last = range(len(design.places))
+    parameters = moments.solution.coefficients(scale.unit, scale.shift).take([0, last, *others[1:]])
     index = Index(both, parameters.values[2:], *parameters.values[1::-1])
-    return Fit("Truncated regression", parameters, index, moments, {window: line}, fitted.k)
+    return Fit("Truncated regression", parameters, index, moments)
 
 
 def _widest_window(y: Array, weights: Weights) -> tuple[float, float]:

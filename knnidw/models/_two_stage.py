@@ -34,20 +34,16 @@ class Solution(NamedTuple):
 
     def coefficients(self, unit: float, shift: float) -> Parameters:
         """The intercept and the slopes, for an outcome that was on this scale."""
-        places = self.design.places
-        scales, unshift = (
-            [self.design.scales[j] for j in places],
-            np.eye(len(places), len(self.values)),
-        )
-        unshift[0, : len(places)] -= [scale.shift / scale.unit for scale in scales]
+        design, p = self.design, len(self.design.places)
+        names, unshift = [design.names[j] for j in design.places], np.eye(p, len(self.values))
+        scales = [design.scales[j] for j in design.places]
+        unshift[0, :p] -= [scale.shift / scale.unit for scale in scales]
         with np.errstate(over="ignore", invalid="ignore"):
             units = unit / np.array([scale.unit for scale in scales])
-            values = units * (unshift @ self.values) + shift * np.eye(len(places))[0]
+            values = units * (unshift @ self.values) + shift * np.eye(p)[0]
         if not (np.isfinite(values).all() and units.min() > 0):
             raise ValueError("a float64 cannot hold the coefficients: rescale the columns")
-        return Parameters(
-            [self.design.names[j] for j in places], values, units, unshift @ self.response
-        )
+        return Parameters(names, values, units, unshift @ self.response)
 
 
 def two_stage(design: Design, gram: Array, sums: Array) -> Solution:
@@ -68,17 +64,13 @@ def instrument_strength(design: Design, weights: Array) -> float | None:
     if used < 10 + 3 * q:
         raise ValueError(f"too few rows are used: {used}. {q} moment(s) need {10 + 3 * q}.")
     gram = cross(design.basis, design.basis, weights)
-    require_rank(
-        design, design.loadings @ gram @ design.loadings.T, f"among the {used} rows used, "
-    )
+    require_rank(design, design.loadings @ gram @ design.loadings.T, f"among the {used} rows used,")
     if not design.endogenous:
         return None
     exog = p - design.endogenous
     endog = design.loadings[design.places[exog:]]
-    given_exog, given_all = (
-        endog @ (gram - gram[:, :j] @ np.linalg.solve(gram[:j, :j], gram[:j])) @ endog.T
-        for j in (exog, q)
-    )
+    left = (gram - gram[:, :j] @ np.linalg.solve(gram[:j, :j], gram[:j]) for j in (exog, q))
+    given_exog, given_all = (endog @ each @ endog.T for each in left)
     # The least squared canonical correlation of endog and instruments, given exog.
     least = 1 - np.linalg.eigvals(np.linalg.solve(given_exog, given_all)).real.max()
     rows = weights.sum() ** 2 / (weights @ weights)

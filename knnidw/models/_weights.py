@@ -39,9 +39,7 @@ class Weights(NamedTuple):
     def outermost(self, side: int) -> tuple[Array, Array]:
         """The rows at one end, with shares that fade over 2k rows and average their masses to 1."""
         inward = -side * self.counted[::-side][: 2 * self.k]
-        size = np.count_nonzero(
-            self.ordered >= -inward[-1] if side > 0 else self.ordered <= inward[-1]
-        )
+        size = np.count_nonzero(-side * self.ordered <= inward[-1])
         rows = self.order[::-side][:size]
         shares = 1.0 - inward.searchsorted(-side * self.ordered[::-side][:size]) / len(inward)
         return rows, shares / (shares @ self.design.mass[rows])
@@ -50,9 +48,8 @@ class Weights(NamedTuple):
         """`outcome` is already multiplied by the masses. Ties go together, to the nearer end."""
         n, mass = len(self.counted), self.design.mass[self.order]
         ranks = np.linspace(self.k, n - self.k, min(STRETCHES, n // self.k) - 1).astype(np.intp)
-        cuts = np.where(
-            2 * ranks < n, np.nextafter(self.counted[ranks - 1], np.inf), self.counted[ranks]
-        )
+        above = np.nextafter(self.counted[ranks - 1], np.inf)
+        cuts = np.where(2 * ranks < n, above, self.counted[ranks])
         starts = np.unique([0, *self.ordered.searchsorted(cuts), len(mass)])[:-1]
         terms = mass, mass > 0, mass * self.ordered, outcome[self.order]
         sums = np.array([np.add.reduceat(each, starts, dtype=float) for each in terms])
@@ -67,6 +64,7 @@ def fit_weights(sample: Sample) -> Weights:
     if isinstance(k, int | np.integer) and not 4 <= k <= count // 4:
         raise ValueError(f"k must be from 4 to {count // 4}, a quarter of the rows, but it is {k}")
     k = max(round(count**0.5), 4) if k is None else neighbour_count(k, count)
+    sample.options["k"] = k
     if sample.options["decreasing"]:
         given = given._replace(values=-given.values, origin=-given.origin)
     v = (scale := Scale.of(given)).apply(given)
@@ -90,10 +88,8 @@ def fit_weights(sample: Sample) -> Weights:
     if not inner.all():
         sample.notes.append(f"{n - inner.sum():,} outlier(s) of V stand for none of its range")
     edges = [(location + spread * end).clip(v.min(), v.max()) for end in (u[0], u[-1])]
-    unit = spread.mean() * scale.unit
-    return Weights(
-        sample, design, v, scale, k, values, edges, order, ordered * unit, counted * unit
-    )
+    ordered, counted = (each * (spread.mean() * scale.unit) for each in (ordered, counted))
+    return Weights(sample, design, v, scale, k, values, edges, order, ordered, counted)
 
 
 def _typical_tie(special: Array) -> int:

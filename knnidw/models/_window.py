@@ -9,11 +9,12 @@ from ._covariance import Moments, hidden_variance
 from ._design import Design, cross
 from ._overlap import Wording, open_ends, overlap_variance
 from ._two_stage import instrument_strength, two_stage
-from ._weights import Profile, Weights
+from ._weights import Weights
 
 # A truncated sample is calibrated on other rows than its own, whose noise calls for more restraint.
 STIFFNESS, TRUNCATED_STIFFNESS = 2.0, 150.0
-ROOM = 11.0  # the most that a window is taken to go on beyond V's range: 6 of its deviations
+# A window is taken to end within 6 of its own deviations of V's range. These are in units of t.
+ROOMS = np.array([11.0, 11.0])
 NARROW = "Narrow `within`, use a special regressor with a wider range"
 
 
@@ -24,7 +25,7 @@ def fit_window(
     wording: Wording,
     design: Design,
     further: Array | None = None,
-) -> tuple[Moments, Profile]:
+) -> Moments:
     """2SLS with the calibrated weights.
 
     `inside` is the mass of the rows in the window, and zero elsewhere. `further` is one more
@@ -41,13 +42,8 @@ def fit_window(
         raise IdentificationError(
             f"special is too coarse: rows with {wording.outcome} share one value"
         )
-    steepness, stiffness = (
-        np.pi / 3**0.5 / sd,
-        STIFFNESS if further is None else TRUNCATED_STIFFNESS,
-    )
-    calibration = Calibration(
-        weights, steepness, steepness * distance, [np.ones(BINS)] * 2, stiffness
-    )
+    slope, stiffness = np.pi / 3**0.5 / sd, STIFFNESS if further is None else TRUNCATED_STIFFNESS
+    calibration = Calibration(weights, slope, slope * distance, [np.ones(BINS)] * 2, stiffness)
     instruments = calibration.instruments * inside
     if further is not None:
         instruments = np.vstack([instruments, instruments[0] * further])
@@ -56,14 +52,13 @@ def fit_window(
     variance = used @ residuals**2 / used.sum()
     influence, overlap = calibration.influence(inside * residuals), 0 * calibration.imbalance
     if checked:
-        overlap = overlap_variance(calibration, [inside / peak] * 2, _bell, [ROOM] * 2, wording)
+        overlap = overlap_variance(calibration, [inside / peak] * 2, _bell, ROOMS, wording)
     if further is not None:
         influence = np.vstack([influence, calibration.influence(inside * residuals * further)[0]])
         overlap = np.pad(overlap, (0, 1)) + np.diag([0] * len(overlap) + [overlap[0, 0]])
     hidden = hidden_variance(instruments, 1, variance)
-    return Moments(
-        solution, strength, influence, instruments, hidden, overlap * variance * peak**2
-    ), profile
+    errors = influence, instruments, hidden, overlap * variance * peak**2
+    return Moments(solution, strength, {wording.outcome: profile}, *errors)
 
 
 def _bell(t: Array) -> Array:

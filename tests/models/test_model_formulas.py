@@ -68,6 +68,7 @@ def test_names_without_a_formula_and_other_frames(data):
     columns = {name: data[name].to_numpy() for name in ("y", "v", "x", "d")}
     assert_same(models.binary_choice("y", "v", ["x", "d"], data=data), expected)
     assert_same(models.binary_choice("y ~ x + d", "v", data=columns), expected)
+    pytest.importorskip("pyarrow")
     polars = pytest.importorskip("polars").DataFrame(columns)
     assert_same(models.binary_choice("y ~ x + d", "v", data=polars), expected)
 

@@ -5,6 +5,7 @@ import pytest
 
 from knnidw import models
 from knnidw.models._covariance import Moments
+from knnidw.models._effects import mean_slope
 
 N, GROUPS = 12_000, 24
 rng = np.random.default_rng(0)
@@ -126,3 +127,12 @@ def test_influence_agrees_with_the_jackknife(fit, monkeypatch):
     length = np.linalg.norm(jackknife, axis=1)
     assert np.all(np.linalg.norm(influence - jackknife, axis=1) < TOLERANCES[fit][0] * length)
     np.testing.assert_allclose(np.linalg.norm(influence, axis=1), length, rtol=TOLERANCES[fit][1])
+
+
+def test_influence_on_the_mean_slope_is_its_derivative():
+    y = 1.0 * (Z + SHOCK > 0)
+    slope, influence = mean_slope(y, Z, np.ones(N), 0.4)
+    masses = [1 + 1e-4 * ((group == GROUP) - 1 / GROUPS) for group in range(GROUPS)]
+    derivatives = np.array([mean_slope(y, Z, mass, 0.4)[0] - slope for mass in masses]) / 1e-4
+    gaps = np.bincount(GROUP, influence - influence.mean()) - derivatives
+    assert np.linalg.norm(gaps) < 0.2 * np.linalg.norm(derivatives)

@@ -5,7 +5,6 @@ import pickle
 import runpy
 from pathlib import Path
 
-import matplotlib.figure
 import numpy as np
 import pandas as pd
 import pytest
@@ -70,13 +69,13 @@ def test_summary_as_text_and_as_html(frame):
     assert f"{fit.params[name]:.2f}" in summary
     assert "<script>" not in summary._repr_html_()
     assert "&lt;script&gt;" in fit._repr_html_()
-    figure = matplotlib.figure.Figure()
+    figure = pytest.importorskip("matplotlib.figure").Figure()
     fit.plot(figure.subplots())
     figure.draw_without_rendering()
 
 
 def test_plot_shows_the_ends(model, sample):
-    ax = model.fit(sample(3)).plot(matplotlib.figure.Figure().subplots())
+    ax = model.fit(sample(3)).plot(pytest.importorskip("matplotlib.figure").Figure().subplots())
     residual, share = ax.lines[-1].get_data()
     assert np.all(np.diff(residual) > 0)
     assert share[0] < 0.05
@@ -105,7 +104,7 @@ def test_mean_threshold_is_an_estimate():
     assert result.effective_sample_size == pytest.approx(weights.sum() ** 2 / (weights @ weights))
     assert result.largest_share == pytest.approx(weights[accepted].max() / (weights @ accepted))
     assert (result.k, result.names) == (63, ["mean"])
-    figure = matplotlib.figure.Figure()
+    figure = pytest.importorskip("matplotlib.figure").Figure()
     assert result.plot(figure.subplots()) is figure
     assert pickle.loads(pickle.dumps(result)).value == result.value
     assert models.mean_threshold(accepted, offer, support=(0, None)).support == (0, offer.max())
