@@ -67,8 +67,7 @@ class Calibration:
         target = np.multiply.outer(self._areas, n * np.eye(m, q))
         w, self.ends = weights.values * steepness, []
         # No row stands for over a tenth of a unit, unless most do: the bumps fill in for the rest.
-        if w.max() > n / 10:
-            w = np.minimum(w, max(n / 10, 10 * np.median(w)))
+        w = np.minimum(w, max(n / 10, 10 * np.median(w[weights.order[:: weights.k]])))
         for j, side in enumerate((-1, 1)):
             at_edge = t + steepness * (weights.edges[j] - weights.special)
             at_edge = np.minimum(at_edge, REACH - 1) if side < 0 else np.maximum(at_edge, 1 - REACH)

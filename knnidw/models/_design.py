@@ -48,7 +48,7 @@ def orthonormalise(gram: Array) -> tuple[Array, list[int]]:
     for j, vector in enumerate(np.eye(len(gram))):
         vector = vector - (basis @ gram[j]) @ basis
         left = vector @ gram @ vector
-        if left > COLLINEAR * gram[j, j]:
+        if left > COLLINEAR * (gram[j, j] + gram[0, 0] / 100):  # a column of zeros has rounding too
             basis = np.vstack([basis, vector / np.sqrt(left)])
         else:
             redundant.append(j)

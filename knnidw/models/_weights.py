@@ -75,12 +75,15 @@ def fit_weights(sample: Sample) -> Weights:
     inner = (ordered >= min(counted[k], -FAR_OUT)) & (ordered <= max(counted[-k - 1], FAR_OUT))
     u, mass = (each[inner & (mass > 0)] for each in (ordered, mass))
     # The first stage smears each level of V into a cluster, which the smoothing must span.
-    lengths = native.line_weights(u, u[0], u[-1], max(k, _typical_tie(v)) if spread.size > 1 else k)
-    if mass.min() < mass.max():
-        sizes = np.diff(starts := np.unique(u.searchsorted(u[: 1 - k : k])), append=len(u))
-        mass = np.repeat(np.add.reduceat(mass, starts) / sizes, sizes)
+    width = max(k, _typical_tie(v)) if spread.size > 1 else k
+    step = max(k // 32, 1)  # so wide a smoothing needs only some of the rows
+    some = u[step // 2 :: step].copy()
+    lengths = native.line_weights(some, u[0], u[-1], width // step) * (len(some) / len(u))
+    # A length is shared out by mass, of which the mean is taken over runs of k rows.
+    sizes = np.diff(starts := np.unique(u.searchsorted(u[: 1 - k : k])), append=len(u))
+    lengths /= np.repeat(np.add.reduceat(mass, starts) / sizes, sizes)[step // 2 :: step]
     values = np.empty(n)
-    values[order] = lengths / mass if len(u) == n else np.interp(ordered, u, lengths / mass)
+    values[order] = np.interp(ordered, some, lengths)
     values *= n * spread
     if sample["density"]:
         values = _from_density(sample, values, scale.unit, order[np.abs(ordered) < 2])
