@@ -5,7 +5,7 @@
 from libc.math cimport INFINITY, sqrt
 
 from ..runtime.arrays cimport Interval
-from ..runtime.elementary cimport logarithm
+from ..runtime.elementary cimport exponential, logarithm
 from .sites cimport Sites, keep_sites, row_total, rows_at
 
 
@@ -83,17 +83,19 @@ cdef inline double guess_end(
     cdef size_t last = sites.count - 1, outer = min(<size_t>OUTER, sites.count // 2), rank
     cdef size_t gaps = max(outer, min(last // 8, <size_t>1024)), inner = min(5 * outer, last)
     cdef double unit = inward(sites, upper, gaps), length = 0, squares = 0, rows = 0, gap
+    cdef double row_squares = 0, count
     for rank in range(gaps):
         gap = inward(sites, upper, rank + 1) - inward(sites, upper, rank)
         gap = gap / unit if gap < hole else 0
         length += gap
         squares += gap * gap
-        rows += rows_at(sites, last - 1 - rank if upper else rank + 1) / gaps
+        count = rows_at(sites, last - 1 - rank if upper else rank + 1)
+        rows, row_squares = rows + count / gaps, row_squares + count * count / gaps
     cdef double reach = unit * squares / (2 * length + 1e-300)
     cdef double variance = max(0.0, 2 - length * length / (gaps * squares + 1e-300) * 2)
     # Where x was rounded, the rows at the last level tell how much of its cell is in the support.
     cdef double filled = min(max(2 * rows_at(sites, last if upper else 0) / rows - 1, 0.0), 1.0)
-    variance += (rows - 1) / (rows * rows)
+    variance += max(row_squares / (rows * rows) - 1, 0.0)
     # Where the sites thin out, the edge may lie as far beyond them as the outer ones are spread.
     cdef double span = inward(sites, upper, outer), taper = 0
     if inner > outer and span < hole * outer:
@@ -105,11 +107,15 @@ cdef inline double guess_end(
     return reach * filled
 
 
-cdef inline void drop_strays(Ends* ends, Sites* sites, Interval stated) noexcept nogil:
+cdef inline void drop_strays(Ends* ends, Sites* sites, Interval stated, size_t d) noexcept nogil:
     """A few sites that a hole cuts off at an unknown end."""
     cdef WideGaps wide = survey_gaps(sites)
-    cdef double hole = hole_width(&wide, sites.count)
+    cdef double hole = hole_width(&wide, sites.count), rest = inward(sites, False, sites.count - 1)
     cdef size_t first = 0, end = sites.count, most = min(<size_t>MAX_STRAYS, end // 8), above, j
+    for j in range(<size_t>MAX_HOLES):
+        rest -= wide.widths[j]
+    if d > 1:  # the tip of a shape is sparse in one column, but no farther out than rows lie apart
+        hole = max(hole, 3 * rest * exponential(-logarithm(row_total(sites)) / d))
     for j in range(<size_t>MAX_HOLES):
         above = wide.sites[j] + 1
         if wide.widths[j] > hole and above <= most and stated.low == -INFINITY:
@@ -148,10 +154,10 @@ cdef inline void close_holes(Ends* ends, Sites* sites, WideGaps* wide, double ho
         )
 
 
-cdef inline void find_ends(Ends* ends, Sites* sites, Interval stated, bint closing) noexcept nogil:
-    """For two or more sites within the stated bounds, of which at least one is infinite."""
+cdef inline void find_ends(Ends* ends, Sites* sites, Interval stated, size_t d) noexcept nogil:
+    """For one of d columns, with two or more sites, and a stated bound that is infinite."""
     ends.closed, ends.guess_count = 0, 0
-    drop_strays(ends, sites, stated)
+    drop_strays(ends, sites, stated, d)
     cdef WideGaps wide = survey_gaps(sites)
     cdef double hole = hole_width(&wide, sites.count)
     ends.bounds = stated
@@ -161,7 +167,7 @@ cdef inline void find_ends(Ends* ends, Sites* sites, Interval stated, bint closi
         ends.bounds.high = sites.points[sites.count - 1]
     if wide.designed:
         return
-    if closing:
+    if d == 1:  # in more dimensions, holes are the hull's business
         close_holes(ends, sites, &wide, hole)
     if stated.low == -INFINITY:
         ends.bounds.low -= guess_end(ends, sites, False, hole)

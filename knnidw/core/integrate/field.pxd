@@ -150,7 +150,7 @@ cdef inline bint settle_support(
         if is_flat(host, sites, field.box):
             return refuse(field.survey.problem, NO_SHAPE)
         field.is_box = not trim_to_hull(
-            host, &field.nodes, sites, tree, grid, &field.near,
+            host, &field.nodes, sites, tree, grid, &field.near, field.own.distances,
             field.reaches if field.survey.tails else NULL, field.unsure,
         )
     for j in range(frame.guess_count if field.is_box or field.survey.tails else 0):

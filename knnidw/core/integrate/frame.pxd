@@ -75,7 +75,7 @@ cdef inline bint guess_side(
     if not 1e-300 < levels.points[levels.count - 1] - levels.points[0] < 1e307:
         fail(host, OUT_OF_RANGE)
         return False
-    find_ends(&ends, &levels, side[0], False)
+    find_ends(&ends, &levels, side[0], problem.d)
     side[0] = ends.bounds
     part_at(problem, 0).strays += ends.strays
     for i in range(ends.guess_count):
@@ -230,7 +230,7 @@ cdef inline bint open_frame(Host* host, Frame* frame, const Problem* problem) no
         part_at(problem, 0).rows = frame.count
         frame.nodes = lay_nodes(
             host, frame.points, frame.count, d,
-            max(nodes_wanted(frame.count, 1), 4096.0 * shapeless),
+            max(4096.0, 1.5 * n) if shapeless else nodes_wanted(frame.count, 1),
         )
     else:
         at = problem.nodes.starts[problem.part_count]

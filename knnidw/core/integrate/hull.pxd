@@ -110,27 +110,34 @@ cdef inline void remove_balls(Hull* hull) noexcept nogil:
         hull.within[i] = covering.distances[i] >= widest
 
 
-cdef inline void measure_edge(const Hull* hull, const Grid* grid, double* cells) noexcept nogil:
+cdef inline void measure_edge(
+    const Hull* hull, const Grid* grid, const double* gaps, double* cells
+) noexcept nogil:
     """Turns the sites' volumes within the hull into the cell that each one on the edge adds.
 
     A cell is the volume for each inner site, among a few dozen sites around it.
     """
-    cdef size_t count = hull.sites.count, level = 0, runs = count, inner = 0, run, site
+    cdef size_t count = hull.sites.count, level = 0, runs = count, run, site
     cdef int32_t* starts = <int32_t*>take(hull.host, count + 1, sizeof(int32_t))
-    cdef double volume
+    cdef double total = sum_of(cells, count), inner = 1, volume
     if starts == NULL:
         return
     while runs > max(count // 24, <size_t>1):
         runs, level = find_runs(grid, count, level, starts), level + 1
+    # Random sites' gaps vary by a third or more. On a grid they do not, and part of an edge site's
+    # cell is in the hull already.
+    cdef double mean_gap = sum_of(gaps, count) / count
+    cdef double variation = dot(gaps, gaps, count) / count / (mean_gap * mean_gap) - 1
+    cdef double within = max(0.3 - sqrt(abs(variation)), 0.0)
     for site in range(count):
-        inner += not hull.on_edge[site]
-    cdef double usual = sum_of(cells, count) / (inner + 1)
+        inner += within if hull.on_edge[site] else 1
+    cdef double usual = total / inner
     for run in range(runs):
-        inner, volume = 0, 0
+        inner, volume = 8, 8 * usual
         for site in range(<size_t>starts[run], <size_t>starts[run + 1]):
-            inner, volume = inner + (not hull.on_edge[site]), volume + cells[site]
+            inner, volume = inner + (within if hull.on_edge[site] else 1), volume + cells[site]
         for site in range(<size_t>starts[run], <size_t>starts[run + 1]):
-            cells[site] = hull.on_edge[site] * (volume + 8 * usual) / (inner + 8)
+            cells[site] = hull.on_edge[site] * (1 - within) * volume / inner
 
 
 cdef inline void add_doubt(
@@ -147,7 +154,7 @@ cdef inline void add_doubt(
 cdef inline bint trim_to_hull(
     Host* host, Lattice* nodes, const Sites* sites, const Tree* tree, const Grid* grid,
     const Neighbours* nearest,
-    const double* reaches, double* unsure
+    const double* gaps, const double* reaches, double* unsure
 ) noexcept nogil:
     """Returns False if the box stays, which is the more precise where the sites fill it.
 
@@ -163,7 +170,7 @@ cdef inline bint trim_to_hull(
     cdef Lattice shape = Lattice(
         0, take_doubles(host, (nodes.count + count) * d), take_doubles(host, nodes.count + count)
     )
-    cdef double distance
+    cdef double distance, cut
     if host.status == OK:
         hull.large = large_radius(&hull)
         remove_balls(&hull)
@@ -182,18 +189,24 @@ cdef inline bint trim_to_hull(
             bare[site] += nodes.volumes[node]
         else:
             removed[site] += nodes.volumes[node]
+    for node in range(0, nodes.count, 2):  # the edge parts a pair of nodes, and so cuts their cell
+        if hull.within[node] != hull.within[node + 1]:
+            cut = 0.35 * nodes.volumes[node] * nodes.volumes[node]
+            unsure[nearest.pools[node * nearest.size]] += cut
     cdef double error = 4 * sum_of(bare, count)  # as they are only the middle of a likely hole
     if reaches != NULL:
         error = min(sum_of(bare, count), 4 * sum_of(removed, count))
     add_doubt(unsure, bare, count, error)
     if reaches != NULL:
         memset(hull.on_edge, 0, count)
-    measure_edge(&hull, grid, cells)
+    measure_edge(&hull, grid, gaps, cells)
     for site in range(count):
         kept += not hull.on_edge[site]
-    cdef double inflation = count / (kept + 1.0), variance = inflation * dot(cells, cells, count)
+    # The hull and its edge are random too, which makes the error a third more than the cells'.
+    cdef double inflation = 1.3 * count / (kept + 1.0)
+    cdef double variance = inflation * dot(cells, cells, count)
     cdef double shortfall = max(sum_of(removed, count) - sum_of(cells, count), 0.0)
-    if shortfall <= 2.5 * sqrt(variance) or kept < 3:
+    if shortfall <= 2.3 * sqrt(variance) or kept < 3:
         add_doubt(unsure, removed, count, shortfall)
         return False
     for node in range(nodes.count):

@@ -18,7 +18,7 @@ from .sites cimport Sites, keep_sites, pool_ties, row_total, rows_at, take_colum
 from .span cimport weigh_span
 from .survey cimport FARTHEST, FEW, Survey, add_trend, is_refused
 from .trend cimport MAX_TERMS, open_trend, wave_means
-from .variance cimport Sums
+from .variance cimport Sums, no_sums
 from .variogram cimport CURVES, Likelihoods, Variogram, candidate_curve, likely_variogram
 
 
@@ -106,19 +106,25 @@ cdef inline bint open_line(Line* line, Survey* survey, const double* carried) no
     cdef Sites* sites = &survey.sites
     cdef Pairs sorted = take_pairs(survey.host, problem.n)
     sort_into(survey.host, problem.x, carried, problem.n, sorted)
-    pool_ties(survey.host, sites, sorted, problem.n, 0.02 if problem.k == 0 else 0)
     if survey.host.status != OK:
         return False
-    cdef Interval seen = Interval(sites.points[0], sites.points[sites.count - 1])
+    cdef size_t n = problem.n, part, worker
+    cdef Interval seen = Interval(sorted.keys[0], sorted.keys[n - 1])
     cdef Interval bounds = Interval(problem.lower[0], problem.upper[problem.part_count - 1])
-    cdef size_t part, first, end, worker
+    cdef double spacing = (sorted.keys[n - 1 - n // 4] / n - sorted.keys[n // 4] / n) * 2
     cdef Part* report
     for part in range(problem.part_count):
-        first = count_below(sites.points, sites.count, problem.lower[part])
-        end = count_below(sites.points, sites.count, problem.upper[part])
-        if part + 1 == problem.part_count:  # a row between two windows counts for the later one
-            end = count_up_to(sites.points, sites.count, problem.upper[part])
-        part_at(problem, part).rows = sites.starts[end] - sites.starts[first]
+        report = part_at(problem, part)  # a row between two windows counts for the later one
+        if part + 1 < problem.part_count:
+            report.rows = count_below(sorted.keys, n, problem.upper[part])
+        else:
+            report.rows = count_up_to(sorted.keys, n, problem.upper[part])
+        report.rows -= count_below(sorted.keys, n, problem.lower[part])
+        spacing = min(spacing, (problem.upper[part] - problem.lower[part]) / FEW)
+    # Rows that are all but tied may share an error, which only their being one site allows for.
+    pool_ties(survey.host, sites, sorted, n, 0.02 * spacing if problem.k == 0 else 0)
+    if survey.host.status != OK:
+        return False
     choose_sites(sites, bounds, problem.part_count > 1)
     if sites.count < 2:
         return refuse(problem, TOO_FEW_PLACES)
@@ -130,7 +136,7 @@ cdef inline bint open_line(Line* line, Survey* survey, const double* carried) no
     line.ends.closed, line.ends.guess_count = 0, 0
     report = part_at(problem, 0)
     if not (isfinite(bounds.low) and isfinite(bounds.high)):
-        find_ends(&line.ends, sites, bounds, True)
+        find_ends(&line.ends, sites, bounds, 1)
         bounds_of(report)[0], bounds_of(report)[1] = line.ends.bounds.low, line.ends.bounds.high
         report.strays = line.ends.strays
         report.rows -= line.ends.strays
@@ -236,7 +242,7 @@ cdef inline void weigh_segment(void* job, size_t index, size_t worker) noexcept 
         Interval(line.lower[0], line.upper[parts - 1]),
     )
     while part < parts and line.lower[part] < span.high:
-        line.pieces[index + part] = Sums(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
+        line.pieces[index + part] = no_sums()
         fill(line.moments + (index + part) * terms, terms, 0)
         if not is_refused(survey, part):
             weigh_span(
@@ -255,8 +261,8 @@ cdef inline void add_piece(Sums* sums, const Sums* piece, double scale) noexcept
     sums.weight_squares += square * piece.weight_squares
     sums.site_squares += square * piece.site_squares
     sums.noise += square * piece.noise
-    # The variogram is itself an estimate, and real records have heavier tails than it allows.
-    sums.interpolation += 1.2 * square * piece.interpolation
+    sums.interpolation += square * piece.interpolation
+    sums.gap_squares += square * square * piece.gap_squares
     sums.places += piece.places
     sums.drift += scale * piece.drift
     sums.drift_squares += square * piece.drift_squares
@@ -281,7 +287,7 @@ cdef inline void weigh_line(Line* line, Variogram variogram) noexcept nogil:
     )
     for part in range(problem.part_count if survey.host.status == OK else 0):
         scale = survey.gap / (line.upper[part] - line.lower[part])
-        survey.sums[part] = Sums(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
+        survey.sums[part] = no_sums()
         fill(moments, terms, 0)
         while segment_span(line, segment).high <= line.lower[part]:
             segment += 1
@@ -296,19 +302,25 @@ cdef inline void weigh_line(Line* line, Variogram variogram) noexcept nogil:
             survey.weights[i] *= scale
         if variogram.trend > 0 and not is_refused(survey, part):
             wave_means(&survey.trend, Interval(line.lower[part], line.upper[part]), means)
-            add_trend(survey, part, variogram.trend, means, moments, 1.0 / survey.sites.count)
+            add_trend(survey, part, variogram.trend, means, moments, 0)
 
 
 cdef inline double line_support_variance(const Line* line, double level) noexcept nogil:
     """Each guess at the support, times how far y beside it lies from `level`."""
-    cdef const double* y = line.survey.sites.means
+    cdef const Sites* sites = &line.survey.sites
+    cdef const double* y = sites.means
     cdef double variance = 0, share, squares
     cdef Guess guess
-    cdef size_t site, j
+    cdef size_t last = sites.count - 1, site, j
     for j in range(line.ends.guess_count):
         guess, squares = line.ends.guesses[j], 0
         for site in range(guess.first, guess.end):
             squares += (y[site] - level) * (y[site] - level)
         share = guess.error / (line.upper[0] - line.lower[0])
         variance += share * share * squares / (guess.end - guess.first)
+    # Levels that lie to one side of their support may be x rounded down or up.
+    if row_total(sites) > 2 * sites.count and line.survey.problem.part_count == 1:
+        share = abs((line.upper[0] - sites.points[last]) - (sites.points[0] - line.lower[0]))
+        share = min(share, line.survey.gap) / (2 * (line.upper[0] - line.lower[0]))
+        variance += share * share * (y[last] - y[0]) * (y[last] - y[0])
     return variance

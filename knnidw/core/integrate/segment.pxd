@@ -102,22 +102,24 @@ cdef inline size_t site_at_lag(
 
 
 cdef inline double scale_at_lag(
-    const Segment* segment, size_t above, double lag, double nearby
+    const Segment* segment, size_t above, double length, double nearby
 ) noexcept nogil:
-    """How far y moves over `lag` on both sides of the wide gap below a site.
+    """How far y moves over about half of the wide gap below a site, on both sides of it.
 
     Over one spacing a smooth y hardly moves, which says nothing of what an outage hides.
     """
     cdef const Survey* survey = segment.survey
     cdef const double* x = survey.sites.points
     cdef bint at_end = above == 0 or above == survey.sites.count
-    cdef double total = 3 * nearby, terms = 3, drift
-    cdef size_t side, site, next
+    cdef double total = nearby, terms = 1, lag, drift
+    cdef size_t side, step, site, next
     if not at_end:
         total, terms = total + movement(segment, above - 1, above), terms + 1
     for side in range(<size_t>(above == 0), 1 + <size_t>(above < survey.sites.count)):
         site = above + side - 1
-        for _ in range(2):
+        for step in range(2):
+            # Unlike each other, so that they cannot all be a whole number of y's cycles.
+            lag = length * (0.33 + 0.13 * side + 0.27 * step)
             next = site_at_lag(survey, site, 1 if side else -1, lag)
             if next != site:  # beyond an end, a move over less than the lag may go on as a slope
                 drift = max(1.0, lag / abs(x[next] - x[site])) if at_end else 1
@@ -159,7 +161,7 @@ cdef inline void find_scales(Segment* segment, double* padded, Interval reach) n
             2 * (reach.high - x[last]) if site > last else x[site] - x[site - 1]
         )
         if length > wide:
-            segment.gap_scales[i] = scale_at_lag(segment, site, 0.5 * length, segment.gap_scales[i])
+            segment.gap_scales[i] = scale_at_lag(segment, site, length, segment.gap_scales[i])
 
 
 cdef inline void open_segment(

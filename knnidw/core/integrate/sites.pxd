@@ -38,18 +38,15 @@ cdef inline size_t row_at(const Sites* sites, size_t position) noexcept nogil:
 
 
 cdef inline void pool_ties(
-    Host* host, Sites* sites, Pairs sorted, size_t n, double spacings
+    Host* host, Sites* sites, Pairs sorted, size_t n, double jitter
 ) noexcept nogil:
-    """Makes sites of n sorted values, in place.
-
-    Those are tied that differ by rounding alone, or by under so many spacings of the bulk's rows.
-    """
+    """Makes sites of n sorted values, in place. Those within `jitter`, or rounding, are tied."""
     cdef double* x = sorted.keys
     cdef int32_t* starts = <int32_t*>take(host, n + 1, sizeof(int32_t))
     cdef size_t count = 0, i
     if host.status != OK:
         return
-    cdef double jitter = spacings * (x[n - 1 - n // 4] / n - x[n // 4] / n) * 2, limit = -INFINITY
+    cdef double limit = -INFINITY
     for i in range(n):
         if x[i] > limit:
             x[count], starts[count] = x[i], <int32_t>i
@@ -77,7 +74,7 @@ cdef inline void load_column(Sites* sites, const double* y, size_t stride) noexc
     for i in range(n):
         values[i] = y[row_at(sites, offset + i) * stride]
     cdef Interval span = extent(values, n)
-    frexp(max(span.high / 2 - span.low / 2, 1e-300), &exponent)
+    frexp(max(span.high / 2 - span.low / 2, 1e-20 * abs(span.low), 1e-300), &exponent)
     cdef double centre = min(max(span.low, 0.0), span.high), scale = ldexp(1, -1 - exponent)
     sites.centre, sites.unit, sites.varies = centre, 1 / scale, span.high > span.low
     for i in range(n):

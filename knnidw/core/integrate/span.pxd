@@ -10,6 +10,11 @@ from .trend cimport add_moments
 from .variance cimport Sums, fine_detail
 
 
+cdef inline void add_gap(Sums* sums, double variance) noexcept nogil:
+    sums.interpolation += variance
+    sums.gap_squares += variance * variance
+
+
 cdef inline double add_stretch(
     Segment* segment, size_t above, double low, double high
 ) noexcept nogil:
@@ -38,7 +43,7 @@ cdef inline void lay_sources(
     cdef double lean, leans = 0, squares = 0, cubes = 0
     cdef size_t i
     if first == end:
-        sums.interpolation = add_stretch(segment, first, span.low, span.high)
+        add_gap(sums, add_stretch(segment, first, span.low, span.high))
         return
     for i in range(first + 1, end - 1):
         segment.sources[i] = ladder.halves[i - 1] + ladder.halves[i]
@@ -50,11 +55,13 @@ cdef inline void lay_sources(
         segment.sources[first] = ladder.halves[first]
         segment.sources[end - 1] = ladder.halves[end - 2]
     sums.lean, sums.lean_squares, sums.node_gaps = leans, squares, cubes / 12
-    sums.interpolation = dot(
-        ladder.bridges + first, segment.gap_scales + first + 1, end - first - 1
-    )
-    sums.interpolation += add_stretch(segment, first, span.low, x[first])
-    sums.interpolation += add_stretch(segment, end, x[end - 1], span.high)
+    cdef double* variances = segment.change
+    for i in range(end - first - 1):
+        variances[i] = ladder.bridges[first + i] * segment.gap_scales[first + i + 1]
+    sums.interpolation = sum_of(variances, end - first - 1)
+    sums.gap_squares = dot(variances, variances, end - first - 1)
+    add_gap(sums, add_stretch(segment, first, span.low, x[first]))
+    add_gap(sums, add_stretch(segment, end, x[end - 1], span.high))
 
 
 cdef inline double smoothing_variance(

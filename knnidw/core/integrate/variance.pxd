@@ -15,6 +15,7 @@ cdef struct Sums:
     double site_squares
     double noise
     double interpolation
+    double gap_squares  # of each gap's own share of that, where a line has gaps
     double places  # the sites whose residuals set the scale of those two
     double drift  # of weights times residuals
     double drift_squares
@@ -22,6 +23,10 @@ cdef struct Sums:
     double lean_squares
     double node_gaps  # the mean squared distance from a node to the nearest site
     double site_gaps  # the same from a site to the nearest other
+
+
+cdef inline Sums no_sums() noexcept nogil:
+    return Sums(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
 
 
 cdef inline double fine_detail() noexcept nogil:
@@ -54,10 +59,13 @@ cdef inline Answer components(const Sums* sums, double rows) noexcept nogil:
     # Satterthwaite's rule, as rows that share a site show their noise but not the gaps' cost.
     cdef double share = noise / variance, places = max(sums.places - 1, 1.0)
     rows = max(rows, places)
-    cdef double freedom = 1 / (share * share / rows + (1 - share) * (1 - share) / places)
+    cdef double freedom = 1 / (
+        share * share / rows + (1 - share) * (1 - share) / places
+        + sums.gap_squares / variance / variance / 8  # a gap's scale rests on about eight moves
+    )
     return Answer(
         sums.value, sqrt(noise), sqrt(sums.interpolation), -bias if drift < 0 else bias, 0,
-        min(freedom, rows),
+        min(max(freedom, 1.0), rows),
     )
 
 

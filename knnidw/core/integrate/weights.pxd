@@ -2,6 +2,7 @@
 #
 # The weights in space: each node hands its volume to its neighbours.
 
+from libc.math cimport INFINITY
 from libc.stdint cimport int32_t
 from libc.string cimport memcpy
 
@@ -14,7 +15,7 @@ from .predictions cimport PLACES_PER_TASK, Weighing, krige_places
 from .sites cimport Sites, row_noise
 from .survey cimport Survey, add_trend, is_refused
 from .trend cimport MAX_TERMS, add_moments, box_means
-from .variance cimport Sums, drift_share, fine_detail
+from .variance cimport Sums, drift_share, fine_detail, no_sums
 from .variogram cimport Variogram
 
 
@@ -104,7 +105,7 @@ cdef inline void weigh_part(Weighing* weighing, size_t part, bint correcting) no
     cdef size_t first = field.starts[part], end = field.starts[part + 1], node, site, i
     cdef double scale = 1 / sum_of(field.nodes.volumes + first, end - first)
     cdef double nugget = weighing.variogram.nugget, sparseness = 0, volume, weight, noise
-    cdef Sums sums = Sums(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
+    cdef Sums sums = no_sums()
     cdef Range reached = spread_volumes(weighing, first, end, scale)
     for node in range(first, end):
         volume = scale * field.nodes.volumes[node]
@@ -122,9 +123,10 @@ cdef inline void weigh_part(Weighing* weighing, size_t part, bint correcting) no
     if survey.tails:  # there a site is left to be predicted from the bulk, which no node is
         sums.drift = 0
     weigh_residuals(weighing, &reached, 1.2 * drift_share(&sums, 3) * correcting)
+    cdef double least = 0 if sites.d == 1 and survey.problem.k else -INFINITY
     for site in range(reached.first, reached.end):
         weight = weighing.amounts[site] + weighing.change[site]
-        weighing.amounts[site] = max(weight, 0.0) if sites.d == 1 else weight
+        weighing.amounts[site] = max(weight, least)
     cdef double total = sum_of(weighing.amounts + reached.first, reached.end - reached.first)
     cdef double repeated_noise = 0
     for site in range(reached.first, reached.end):

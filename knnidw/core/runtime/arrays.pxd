@@ -2,7 +2,7 @@
 #
 # Small passes over plain arrays of doubles. None reads past `count`.
 
-from libc.math cimport INFINITY
+from libc.math cimport INFINITY, nextafter
 
 from .. cimport simd
 from ..simd cimport Vec
@@ -97,6 +97,4 @@ cdef inline size_t count_below(const double* ascending, size_t count, double lim
 
 
 cdef inline size_t count_up_to(const double* ascending, size_t count, double limit) noexcept nogil:
-    """For distinct values."""
-    cdef size_t below = count_below(ascending, count, limit)
-    return below + (below < count and ascending[below] == limit)
+    return count if limit == INFINITY else count_below(ascending, count, nextafter(limit, INFINITY))
