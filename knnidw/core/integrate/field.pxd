@@ -10,11 +10,11 @@ from libc.string cimport memcpy
 from ..host cimport OK, Host, stopped, take, take_doubles
 from ..kdtree.neighbours cimport find_neighbours, open_tree
 from ..kdtree.tree cimport Tree
-from ..runtime.arrays cimport Interval, count_below, extent, fill, sum_of
+from ..runtime.arrays cimport Interval, column_extent, count_below, extent, fill, sum_of
 from ..runtime.select cimport select
 from ..runtime.wide cimport Wide, narrow, wide_product
 from ..sort.cache_sort cimport Pairs
-from .frame cimport Frame, GuessedSide, column_extent, open_frame
+from .frame cimport Frame, GuessedSide, open_frame
 from .hull cimport add_doubt, squared_distance, trim_to_hull
 from .nodes cimport Lattice, key_bits, sorted_keys
 from .pools cimport Grid, Neighbours, Pools, open_pools, pool_rows, take_neighbours
@@ -261,7 +261,8 @@ cdef inline bint open_field(Field* field, Survey* survey) noexcept nogil:
     if frame.count < 2:
         return refuse(problem, NO_SHAPE if frame.unknown_bounds else TOO_FEW_PLACES)
     find_sites(survey, &grid, &frame)
-    field.survey, field.nodes, field.unsure = survey, frame.nodes, NULL
+    field.survey, field.nodes = survey, frame.nodes
+    field.unsure = NULL
     field.is_box = problem.nodes.points == NULL
     field.dimension = d if field.is_box else problem.nodes.dimension
     field.box = <Interval*>take(host, d, sizeof(Interval))
@@ -300,6 +301,6 @@ cdef inline bint open_field(Field* field, Survey* survey) noexcept nogil:
         host, &field.pools, sites, &grid, &field.nodes, &field.near,
         0.7 * field.spread if survey.tails else grid.side,
     )
-    open_trend(host, &survey.trend, sites, NULL if survey.tails else field.box, 0)
+    open_trend(host, &survey.trend, sites, field.box if not survey.tails else NULL, 0)
     take_column_room(host, &survey.sites)
     return not stopped(host, 0)

@@ -2,14 +2,14 @@
 #
 # The rows that serve a support in space, in coordinates that put the support in the unit cube.
 
-from libc.math cimport INFINITY, isfinite
+from libc.math cimport isfinite
 from libc.stdint cimport int32_t, uint8_t
 from libc.string cimport memset
 
-from ..host cimport OK, OUT_OF_RANGE, Host, fail, stopped, take, take_doubles
+from ..host cimport OK, Host, stopped, take, take_doubles
 from ..kdtree.neighbours cimport find_neighbours, open_tree
 from ..kdtree.tree cimport Tree
-from ..runtime.arrays cimport Interval, count_below, count_up_to
+from ..runtime.arrays cimport Interval, column_extent, count_below, count_up_to
 from ..runtime.elementary cimport exponential, logarithm, nearest_integer
 from ..sort.cache_sort cimport Pairs, take_pairs
 from ..sort.sort cimport sort_into
@@ -17,7 +17,7 @@ from .ends cimport Ends, find_ends
 from .nodes cimport Lattice, lay_nodes, nodes_wanted
 from .pools cimport Neighbours, take_neighbours
 from .problem cimport NO_SHAPE, Problem, bounds_of, part_at, refuse
-from .sites cimport Sites, keep_sites, pool_ties
+from .sites cimport Sites, is_in_range, keep_sites, pool_ties
 from .survey cimport FEW
 
 
@@ -45,14 +45,6 @@ cdef inline double in_unit(double value, Interval side) noexcept nogil:
     return nearest_integer(min(max(share, -1e9), 1e9) * 68719476736.0) / 68719476736.0
 
 
-cdef inline Interval column_extent(const double* values, size_t n, size_t stride) noexcept nogil:
-    cdef Interval side = Interval(INFINITY, -INFINITY)
-    cdef size_t i
-    for i in range(n):
-        side = Interval(min(side.low, values[i * stride]), max(side.high, values[i * stride]))
-    return side
-
-
 cdef inline bint guess_side(
     Host* host, Frame* frame, const Problem* problem, size_t column, Pairs room
 ) noexcept nogil:
@@ -72,8 +64,7 @@ cdef inline bint guess_side(
     )
     if levels.count < 2:
         return refuse(problem, NO_SHAPE)
-    if not 1e-300 < levels.points[levels.count - 1] - levels.points[0] < 1e307:
-        fail(host, OUT_OF_RANGE)
+    if not is_in_range(host, &levels):
         return False
     find_ends(&ends, &levels, side[0], problem.d)
     side[0] = ends.bounds

@@ -12,7 +12,7 @@ from libc.string cimport memcpy, memset
 from ..host cimport OK, Host, take, take_doubles
 from ..kdtree.neighbours cimport find_neighbours, open_tree
 from ..kdtree.tree cimport Tree
-from ..runtime.arrays cimport dot, fill, sum_of
+from ..runtime.arrays cimport Interval, column_extent, dot, fill, sum_of
 from ..runtime.elementary cimport exponential, logarithm
 from .nodes cimport Lattice, lay_nodes
 from .pools cimport Grid, Neighbours, find_runs, take_neighbours
@@ -161,7 +161,7 @@ cdef inline bint trim_to_hull(
     Adds to `unsure` the variance of the volume that each site stands for. Sites that thin out have
     no edge to find: for them `reaches` is given, and all within a site's reach is kept too.
     """
-    cdef size_t d = sites.d, count = sites.count, kept = 0, node, site
+    cdef size_t d = sites.d, count = sites.count, kept = 0, node, site, column
     cdef Hull hull = Hull(
         host, sites, tree, nodes, nearest[0], 0,
         <uint8_t*>take(host, count, 1), <uint8_t*>take(host, nodes.count, 1),
@@ -205,9 +205,14 @@ cdef inline bint trim_to_hull(
     # The hull and its edge are random too, which makes the error a third more than the cells'.
     cdef double inflation = 1.3 * count / (kept + 1.0)
     cdef double variance = inflation * dot(cells, cells, count)
-    cdef double shortfall = max(sum_of(removed, count) - sum_of(cells, count), 0.0)
+    cdef double spanned = 1  # the box's margin beyond the sites is no evidence against it
+    cdef Interval side
+    for column in range(d):
+        side = column_extent(sites.points + column, count, d)
+        spanned *= side.high - side.low
+    cdef double shortfall = sum_of(removed, count) - max(sum_of(cells, count), 1 - spanned)
     if shortfall <= 2.3 * sqrt(variance) or kept < 3:
-        add_doubt(unsure, removed, count, shortfall)
+        add_doubt(unsure, removed, count, max(shortfall, 0.0))
         return False
     for node in range(nodes.count):
         memcpy(shape.points + shape.count * d, nodes.points + node * d, d * sizeof(double))

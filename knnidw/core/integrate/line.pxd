@@ -5,7 +5,7 @@
 from libc.math cimport INFINITY, isfinite, sqrt
 
 from .. cimport simd
-from ..host cimport OK, OUT_OF_RANGE, fail, run, take, take_doubles, workers_for
+from ..host cimport OK, run, take, take_doubles, workers_for
 from ..runtime.arrays cimport Interval, ceil_div, count_below, count_up_to, fill, sum_lanes
 from ..simd cimport Vec
 from ..sort.cache_sort cimport Pairs, take_pairs
@@ -14,7 +14,7 @@ from .ends cimport Ends, Guess, find_ends, survey_gaps
 from .markov cimport add_likelihoods
 from .problem cimport TOO_FAR, TOO_FEW_PLACES, Part, Problem, bounds_of, part_at, refuse
 from .segment cimport SEGMENT, Segment, open_segment, take_segment_room
-from .sites cimport Sites, keep_sites, pool_ties, row_total, rows_at, take_column_room
+from .sites cimport Sites, is_in_range, keep_sites, pool_ties, row_total, rows_at, take_column_room
 from .span cimport weigh_span
 from .survey cimport FARTHEST, FEW, Survey, add_trend, is_refused
 from .trend cimport MAX_TERMS, open_trend, wave_means
@@ -128,8 +128,7 @@ cdef inline bint open_line(Line* line, Survey* survey, const double* carried) no
     choose_sites(sites, bounds, problem.part_count > 1)
     if sites.count < 2:
         return refuse(problem, TOO_FEW_PLACES)
-    if not 1e-300 < sites.points[sites.count - 1] - sites.points[0] < 1e307:
-        fail(survey.host, OUT_OF_RANGE)
+    if not is_in_range(survey.host, sites):
         return False
 
     line.survey, line.lower, line.upper = survey, problem.lower, problem.upper
@@ -146,6 +145,8 @@ cdef inline bint open_line(Line* line, Survey* survey, const double* carried) no
         line.lower, line.upper = &line.closed_bounds.low, &line.closed_bounds.high
         if not line.lower[0] < line.upper[0]:
             return refuse(problem, TOO_FAR)
+    if not is_in_range(survey.host, sites):  # again, without strays and holes
+        return False
     survey.gap = typical_gap(sites)
     survey.designed = sites.count <= RUN and survey_gaps(sites).designed
     line.spacing = bulk_spacing(sites)

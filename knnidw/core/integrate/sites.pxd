@@ -6,7 +6,7 @@
 from libc.math cimport INFINITY, frexp, ldexp
 from libc.stdint cimport int32_t
 
-from ..host cimport OK, Host, take, take_doubles
+from ..host cimport OK, OUT_OF_RANGE, Host, fail, take, take_doubles
 from ..runtime.arrays cimport Interval, extent
 from ..sort.cache_sort cimport Pairs
 
@@ -53,6 +53,13 @@ cdef inline void pool_ties(
             limit, count = x[i] + max(jitter, 2e-14 * abs(x[i])), count + 1
     starts[count] = <int32_t>n
     sites[0] = Sites(count, 1, x, starts, sorted.values, NULL, NULL, 0, 1, False)
+
+
+cdef inline bint is_in_range(Host* host, const Sites* sites) noexcept nogil:
+    """Fails unless a double holds the range of these ascending sites, and its inverse."""
+    if not 1e-300 < sites.points[sites.count - 1] - sites.points[0] < 1e307:
+        fail(host, OUT_OF_RANGE)
+    return host.status == OK
 
 
 cdef inline void keep_sites(Sites* sites, size_t first, size_t end) noexcept nogil:

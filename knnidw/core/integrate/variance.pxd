@@ -63,9 +63,10 @@ cdef inline Answer components(const Sums* sums, double rows) noexcept nogil:
         share * share / rows + (1 - share) * (1 - share) / places
         + sums.gap_squares / variance / variance / 8  # a gap's scale rests on about eight moves
     )
+    freedom = min(freedom, rows) if freedom > 1 else 1
     return Answer(
         sums.value, sqrt(noise), sqrt(sums.interpolation), -bias if drift < 0 else bias, 0,
-        min(max(freedom, 1.0), rows),
+        freedom,
     )
 
 

@@ -48,6 +48,14 @@ cdef inline Interval extent(const double* values, size_t count) noexcept nogil:
     return Interval(simd.least(low), simd.greatest(high))
 
 
+cdef inline Interval column_extent(const double* values, size_t n, size_t stride) noexcept nogil:
+    cdef Interval side = Interval(INFINITY, -INFINITY)
+    cdef size_t i
+    for i in range(n):
+        side = Interval(min(side.low, values[i * stride]), max(side.high, values[i * stride]))
+    return side
+
+
 cdef inline bint all_finite(const double* values, size_t count) noexcept nogil:
     cdef unsigned finite = 0xFF
     cdef Vec some
