@@ -2,6 +2,7 @@
 
 import re
 import runpy
+import shutil
 from pathlib import Path
 
 import pytest
@@ -17,6 +18,7 @@ def snippets(page):
 
 @pytest.mark.parametrize("page", [*filter(snippets, PAGES)], ids=lambda page: page.name)
 def test_snippets_run_and_print_what_their_comments_say(page, tmp_path, monkeypatch, capsys):
+    shutil.copytree(ROOT / "examples/data", tmp_path / "examples/data")
     monkeypatch.chdir(tmp_path)
     names = {"__name__": "docs"}
     for snippet in snippets(page):
