@@ -60,6 +60,7 @@ class Index:
     def predict(self, given: dict[str, Any], data: Any) -> Any:
         data = as_frame(data)
         given = {name: look_up(values, name, data) for name, values in given.items()}
+        given |= {name: [each] for name, each in given.items() if np.isscalar(each)}
         if self.sample.formula and data is not None:
             given |= self.sample.formula.coded(data, without="instruments")
         require_same_rows(**given)

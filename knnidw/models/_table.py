@@ -79,9 +79,9 @@ class Table:
         """A row of two bounds for each parameter."""
         return self._labelled(self._intervals(level), ["lower", "upper"])
 
-    def to_frame(self, level: float = 0.95) -> Any:
+    def to_frame(self, confidence_level: float = 0.95) -> Any:
         """A pandas frame of `value`, `standard_error`, `low`, `high`, `statistic` and `pvalue`."""
-        return frame(self._columns(level), [(None, self.names)])
+        return frame(self._columns(confidence_level), [(None, self.names)])
 
     def wald_test(
         self, restriction: Any = None, value: Any = None, *, formula: Any = None

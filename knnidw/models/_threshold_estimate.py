@@ -69,6 +69,10 @@ class ThresholdEstimate(Fit, Estimate):
         """`(low, high)` for the mean, kept within sampling error of `bounds()`."""
         return tuple(self._intervals(confidence_level)[0].tolist())
 
+    def to_frame(self, confidence_level: float = 0.95) -> Any:
+        """The frame of a `Fit`, with the `rows` and `note` of an `Estimate`."""
+        return Fit.to_frame(self, confidence_level).assign(rows=self.rows, note=self.note)
+
     def plot(self, ax: Any = None) -> Any:
         """Draws the share that accept against the offer less its mean. Returns the figure."""
         return Fit.plot(self, ax).figure

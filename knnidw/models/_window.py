@@ -12,7 +12,7 @@ from ._two_stage import instrument_strength, two_stage
 from ._weights import Weights
 
 # A truncated sample is calibrated on other rows than its own, whose noise calls for more restraint.
-STIFFNESS, TRUNCATED_STIFFNESS = 2.0, 150.0
+STIFFNESS, TRUNCATED_STIFFNESS = 8.0, 150.0
 # A window is taken to end within 6 of its own deviations of V's range. These are in units of t.
 ROOMS = np.array([11.0, 11.0])
 NARROW = "Narrow `within`, use a special regressor with a wider range"

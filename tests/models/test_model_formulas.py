@@ -33,7 +33,8 @@ def arrays(data):
 
 
 def assert_same(first, second):
-    np.testing.assert_allclose(first.to_frame(), second.to_frame(), rtol=1e-6, atol=1e-12)
+    figures = (fit.to_frame().select_dtypes("number") for fit in (first, second))
+    np.testing.assert_allclose(*figures, rtol=1e-6, atol=1e-12)
 
 
 def test_every_model_takes_a_formula(data):

@@ -92,6 +92,8 @@ def test_mean_threshold_is_an_estimate():
     for name in dir(knnidw.Estimate):
         if not name.startswith("_"):  # inherited members would read state that is not there
             assert name in vars(result) or name in {*vars(type(result)), *vars(models.Table)}
+    figures = result.to_frame(confidence_level=0.9).loc["mean", ["low", "high", "rows"]]
+    assert figures.tolist() == [*result.confidence_interval(0.9), 4000]
     weights = result.weights
     assert result.value == pytest.approx(result.offset + weights @ accepted)
     assert result.offset == pytest.approx(5, abs=0.2)
@@ -267,6 +269,7 @@ def test_predicted_probabilities():
     for sign in 1, -1:
         binary = models.binary_choice(v + 2 * x + e >= 0, sign * v, x, decreasing=sign < 0)
         np.testing.assert_allclose(binary.predict(sign * new_v, new_x), above[0], atol=0.04)
+    assert binary.predict(0, 0.5) == binary.predict([0], [0.5])
     ordered = models.ordered_choice(np.digitize(v + 2 * x + e, [0, 1]), v, x)
     shares = ordered.predict(pd.Series(new_v, list("abcde")), new_x)
     assert (list(shares.index), list(shares)) == (list("abcde"), ["0", "1", "2"])
