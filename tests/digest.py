@@ -1,4 +1,4 @@
-"""Prints a digest of the published formulas' results, to compare their bits between platforms."""
+"""Prints a digest of results, to compare their bits between platforms."""
 
 import hashlib
 import itertools
@@ -19,4 +19,9 @@ for (n, d), k in itertools.product(shapes, [1, 10, 45, range(1, 13)]):
         results.append(knnidw.theta_ordered(y, (100 * x).round(), k))
     for result in results:
         digest.update(result.tobytes())
+for (n, d), heavy, support in itertools.product(shapes[::2], [0, 1], [None, (-0.4, 0.4)]):
+    x = (rng.random((n, d)) - 0.5) / (rng.random((n, 1)) if heavy else 1)
+    if support or d <= 3:
+        result = knnidw.estimate(x[:, 0] * x[:, -1] + rng.random(n), x, support=support)
+        digest.update(np.r_[result.value, result.standard_error, result.weights].tobytes())
 print(native.INSTRUCTION_SET, digest.hexdigest()[:16])

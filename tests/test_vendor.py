@@ -33,6 +33,17 @@ class Request(ctypes.Structure):
     )
 
 
+class Problem(ctypes.Structure):
+    _fields_ = (
+        *[(name, c_void_p) for name in ("y", "x")],
+        *[(name, c_size_t) for name in ("n", "d")],
+        *[(name, c_void_p) for name in ("lower", "upper", "nodes", "volumes")],
+        *[(name, c_size_t) for name in ("node_count", "k")],
+        ("average", c_int),
+        ("confidence_level", ctypes.c_double),
+    )
+
+
 @pytest.fixture(scope="module")
 def sources(tmp_path_factory):
     directory = tmp_path_factory.mktemp("vendor") / "a new" / "folder"
@@ -64,6 +75,8 @@ def library(programs):
     library.knnidw_theta.argtypes = [array, array, c_size_t, c_size_t, c_size_t, array]
     library.knnidw_theta_ordered.argtypes = [array, array, c_size_t, c_size_t, array]
     library.knnidw_solve.argtypes = [POINTER(Request), c_void_p, c_void_p]
+    library.knnidw_estimate.argtypes = [array, array, c_size_t, c_size_t, *[array] * 4]
+    library.knnidw_integrate.argtypes = [POINTER(Problem), c_void_p, array, array]
     for name in ("status_message", "version", "instruction_set"):
         getattr(library, f"knnidw_{name}").restype = c_char_p
     return library
@@ -84,6 +97,17 @@ def solve(library, quantity, y, x, ks, /, **changes):
         setattr(request, name, value)
     result = np.empty((len(x) if quantity < THETA else y.shape[1], len(ks)))
     return library.knnidw_solve(byref(request), None, result.ctypes.data), result
+
+
+def integrate(library, y, x, **fields):
+    """The status, the result's first ten members, and the weights."""
+    pointers = {
+        name: value.ctypes.data if isinstance(value, np.ndarray) else value
+        for name, value in {"y": y, "x": x, "n": len(x), "d": x.shape[1], **fields}.items()
+    }
+    result, weights = np.empty(12), np.empty(len(x))
+    status = library.knnidw_integrate(byref(Problem(**pointers)), None, result, weights)
+    return status, result[:10], weights
 
 
 def test_writes_two_files_and_replaces_old_ones(sources, tmp_path):
@@ -127,6 +151,62 @@ def test_each_function_returns_the_extensions_bits(library, n, d):
         if d == 1:
             assert library.knnidw_theta_ordered(y, x.round(2), n, k, one) == 0
             assert one[0] == knnidw.theta_ordered(y, x.round(2), k)
+
+
+@pytest.mark.parametrize(("n", "d"), [(9, 1), (5000, 1), (40, 2), (3000, 2), (600, 3), (900, 6)])
+@pytest.mark.parametrize("bounds", [(0.1, 1), (0, np.inf), (-np.inf, np.inf)])
+def test_the_estimate_has_pythons_bits(library, n, d, bounds):
+    rng = np.random.default_rng(n)
+    x = rng.random((n, d))
+    y = np.sin(5 * x[:, 0]) + rng.normal(0, 0.2, n)
+    lower, upper = np.repeat(bounds, d).astype(float).reshape(2, d)
+    value, error = np.empty((2, 1))
+    assert library.knnidw_estimate(y, x, n, d, lower, upper, value, error) == 0
+    expected = knnidw.estimate(y, x, support=bounds)
+    assert (value[0], error[0]) == (expected.value, expected.standard_error)
+
+    status, result, weights = integrate(
+        library, y, x, lower=lower, upper=upper, k=4, average=1, confidence_level=0.9
+    )
+    expected = knnidw.average(y, x, support=bounds, k=4)
+    assert (status, *result[:2]) == (0, expected.value, expected.standard_error)
+    assert weights.tobytes() == expected.weights.tobytes()
+    np.testing.assert_allclose(result[2:4], expected.confidence_interval(0.9), rtol=1e-6)
+    np.testing.assert_allclose(result[4:8] ** 2, [*expected.variance_components.values()])
+    assert (*result[8:],) == (expected.degrees_of_freedom, expected.support_size)
+
+
+def test_the_callers_own_nodes(library):
+    x = np.random.default_rng(0).uniform(-1, 1, (2000, 2))
+    nodes = np.indices((100, 100)).reshape(2, -1).T / 50 - 0.99
+    nodes = nodes[np.hypot(*nodes.T) < 1]
+    y, volumes = np.square(x).sum(axis=1), np.full(len(nodes), np.pi / len(nodes))
+    status, result, weights = integrate(
+        library, y, x, nodes=nodes, volumes=volumes, node_count=len(nodes)
+    )
+    assert (status, result[0]) == (0, pytest.approx(np.pi / 2, abs=0.003))
+    assert weights @ y == pytest.approx(result[0])
+
+
+@pytest.mark.parametrize(
+    ("name", "fields"),
+    [
+        ("NULL_POINTER", {"node_count": 1}),
+        ("BAD_SHAPE", {"n": 1}),
+        ("BAD_K", {"k": 30}),
+        ("BAD_LEVEL", {"confidence_level": 95}),
+        ("BAD_SUPPORT", {"lower": np.ones(2), "upper": np.zeros(2)}),
+        ("BAD_SUPPORT", {"lower": np.full(2, np.nan)}),
+        ("BAD_SUPPORT", {"nodes": np.ones(2), "volumes": np.zeros(1), "node_count": 1}),
+        ("NOT_FINITE", {"y": np.full(30, np.nan)}),
+        ("TOO_FEW_PLACES", {"x": np.ones((30, 1))}),
+        ("TOO_FAR", {"lower": np.zeros(2), "upper": np.full(2, 1e3)}),
+        ("NO_SHAPE", {"x": np.arange(60.0).reshape(30, 2)}),
+    ],
+)
+def test_the_estimates_statuses(library, statuses, name, fields):
+    x = np.random.default_rng(0).random((30, 2))
+    assert integrate(library, **{"y": x[:, 0].copy(), "x": x, **fields})[0] == statuses[name]
 
 
 @pytest.mark.parametrize("ks", [[7, 2], range(1, 41)])
@@ -206,7 +286,7 @@ def test_random_requests_match_brute_force_and_survive_each_failed_allocation(pr
 
 @pytest.mark.parametrize(("example", "count"), [("integral", 1), ("arena", 3)])
 def test_c_examples(programs, example, count):
-    thetas = re.findall(r"theta = (\S+)", run(programs / example))
+    thetas = re.findall(r"theta = ([\d.]+)", run(programs / example))
     assert list(map(float, thetas)) == pytest.approx([1] * count, abs=0.03)
 
 

@@ -104,8 +104,6 @@ cdef inline int run_with_memory(
     cdef Loan loan = Loan(Host(borrow, NULL, NULL, 1, OK, 0), lender, NULL)
     cdef Host* own = open_heap(&heap)
     cdef void* block
-    if lender != NULL and lender.allocate == NULL:
-        return KNNIDW_NULL_POINTER
     cdef int status = job(own if lender == NULL else &loan.host, asked)
     close_heap(&heap)
     while loan.last_block != NULL and lender.release != NULL:
@@ -144,7 +142,7 @@ cdef inline int check(const knnidw_request* asked) noexcept nogil:
 cdef inline int serve(
     const knnidw_request* asked, const knnidw_allocator* lender, double* result
 ) noexcept nogil:
-    if asked == NULL or result == NULL:
+    if asked == NULL or result == NULL or (lender != NULL and lender.allocate == NULL):
         return KNNIDW_NULL_POINTER
     cdef int status = check(asked)
     if status != OK:
@@ -228,7 +226,7 @@ cdef inline int serve_problem(
     const knnidw_problem* asked, const knnidw_allocator* lender, knnidw_result* result,
     double* weights,
 ) noexcept nogil:
-    if asked == NULL or result == NULL:
+    if asked == NULL or result == NULL or (lender != NULL and lender.allocate == NULL):
         return KNNIDW_NULL_POINTER
     cdef Estimation estimation = Estimation(asked, result, weights)
     return check_problem(asked) or run_with_memory(solve_problem, &estimation, lender)

@@ -86,6 +86,21 @@ def test_ctrl_c_from_another_thread_ends_a_search_of_hours(digits, k, workers, t
     assert output_of(script, tmp_path) == "[2. 2.]\n"
 
 
+@posix_only
+@pytest.mark.parametrize("options", ["workers=1", "workers=2", "by=np.arange(len(x)) % 2"])
+def test_ctrl_c_ends_an_estimate_of_hours(options, tmp_path):
+    script = f"""
+        x = rng.random((1_000_000, 32))
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        threading.Timer(1, os.kill, (os.getpid(), signal.SIGINT)).start()
+        try:
+            knnidw.estimate(x[:, 0], x, support=(0, 1), {options})
+        except KeyboardInterrupt:
+            print(knnidw.estimate([1, 1], [0, 2], support=(0, 2)).value)
+    """
+    assert output_of(script, tmp_path) == "2.0\n"
+
+
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces the limit")
 def test_running_out_of_memory(tmp_path):
     script = """

@@ -44,7 +44,7 @@ cdef inline WideGaps survey_gaps(const Sites* sites) noexcept nogil:
     for i in range(1, sites.count - 1):
         rises += x[i + 1] - x[i] > 1.4 * (x[i] - x[i - 1])
         falls += x[i] - x[i - 1] > 1.4 * (x[i + 1] - x[i])
-    wide.designed = max(rises, falls) > 3 * min(rises, falls) + sites.count // 16
+    wide.designed = max(rises, falls) >= max(3 * min(rises, falls), <size_t>1) + sites.count // 16
     for i in range(sites.count - 1):
         gap, j = x[i + 1] - x[i], MAX_HOLES + 1
         while j > 0 and gap > wide.widths[j - 1]:

@@ -301,6 +301,9 @@ cdef inline bint open_field(Field* field, Survey* survey) noexcept nogil:
         host, &field.pools, sites, &grid, &field.nodes, &field.near,
         0.7 * field.spread if survey.tails else grid.side,
     )
-    open_trend(host, &survey.trend, sites, field.box if not survey.tails else NULL, 0)
+    open_trend(  # a few tight clusters cannot pin down many terms, however many sites they hold
+        host, &survey.trend, sites, min(sites.count, <size_t>(4 * field.pools.places)),
+        field.box if not survey.tails else NULL, 0,
+    )
     take_column_room(host, &survey.sites)
     return not stopped(host, 0)

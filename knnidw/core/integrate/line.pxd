@@ -164,7 +164,8 @@ cdef inline bint open_line(Line* line, Survey* survey, const double* carried) no
     take_column_room(survey.host, sites)
     # Closing a hole shifts the phase of what follows it.
     open_trend(
-        survey.host, &survey.trend, sites, NULL, problem.day * (line.ends.closed < problem.day / 24)
+        survey.host, &survey.trend, sites, sites.count, NULL,
+        problem.day * (line.ends.closed < problem.day / 24),
     )
     line.segment_count = ceil_div(sites.count, SEGMENT)
     line.workers = min(workers_for(survey.host, 20.0 * sites.count), line.segment_count)

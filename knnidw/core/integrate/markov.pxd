@@ -51,6 +51,11 @@ cdef struct Ladder:
     double* precisions  # of a site's prediction from all others, were the mean known
     double* spare
 
+# Kept undivided, so that the next step need not wait for a division.
+cdef struct Fraction:
+    double numerator
+    double denominator
+
 # A stretch of a gap: the lengths that the sites on its two sides stand for, and what is unknown.
 cdef struct Stretch:
     double left
@@ -156,12 +161,27 @@ cdef inline void add_likelihoods(
             fits.logs[trend][curve][i], fits.scales[trend][curve][i] = -logs[i] / 2, scale
 
 
+cdef inline double extend(
+    Fraction* conductance, double drain, double resistance, double* value
+) noexcept nogil:
+    """Adds a site and a gap to one side of a ladder. Returns the share of a current that passes."""
+    cdef double before = conductance.denominator
+    cdef double numerator = conductance.numerator + drain * before
+    cdef double denominator = before + resistance * numerator, inverse = 1 / denominator
+    value[0] = numerator * inverse
+    conductance[0] = Fraction(numerator, denominator)
+    if denominator > 1e30:
+        conductance[0] = Fraction(value[0], 1)
+    return before * inverse
+
+
 cdef inline void build_ladder(Ladder* ladder) noexcept nogil:
     """From its count, decay, sill, rows and gaps. Each array needs room for seven more."""
     cdef size_t last = ladder.count - 1, i, j
-    cdef double decay = ladder.decay, sill = ladder.sill, inverse
+    cdef double decay = ladder.decay, sill = ladder.sill
     cdef Vec gaps, ranges, root, rate, half
-    cdef double leak = 0.5 / sill, from_left = 0, from_right = 0
+    cdef double leak = 0.5 / sill, drain
+    cdef Fraction left = Fraction(0, 1), right = left
     for i in range(0, last, 8):
         gaps = load_first(ladder.gaps + i, last - i, 0)
         ranges = mul(splat(1) if ladder.by_rank else gaps, splat(decay))
@@ -178,16 +198,24 @@ cdef inline void build_ladder(Ladder* ladder) noexcept nogil:
     ladder.leaks[0] = (1 + ladder.spare[0]) * leak
     ladder.leaks[last] = (1 + ladder.spare[last - 1]) * leak
     ladder.precisions[0] = ladder.spare[last] = ladder.rightward[last] = ladder.leftward[0] = 0
-    for i in range(last):  # both ways at once, as each waits for its own division
+    for i in range(last):  # both ways at once, as each waits for its own last step
         j = last - i
-        from_left += ladder.rows[i] + ladder.leaks[i]
-        from_right += ladder.rows[j] + ladder.leaks[j]
-        ladder.rightward[i] = inverse = 1 / (1 + ladder.resistances[i] * from_left)
-        ladder.precisions[i + 1] = from_left = from_left * inverse
-        ladder.leftward[j] = inverse = 1 / (1 + ladder.resistances[j - 1] * from_right)
-        ladder.spare[j - 1] = from_right = from_right * inverse
+        drain = ladder.rows[i] + ladder.leaks[i]
+        ladder.rightward[i] = extend(&left, drain, ladder.resistances[i], ladder.precisions + i + 1)
+        drain = ladder.rows[j] + ladder.leaks[j]
+        ladder.leftward[j] = extend(&right, drain, ladder.resistances[j - 1], ladder.spare + j - 1)
     for i in range(last + 1):
         ladder.precisions[i] += ladder.spare[i] + ladder.leaks[i]
+
+
+cdef inline double pass_two(
+    double current, const double* sources, const double* onward, int step, double* arriving
+) noexcept nogil:
+    """Passes a current through two sites, for no longer a wait than one would take."""
+    cdef double first = onward[0], second = onward[step], added = sources[0] * first
+    cdef double both_added = (added + sources[step]) * second
+    arriving[0], arriving[step] = current, current * first + added
+    return current * (first * second) + both_added
 
 
 cdef inline void conduct(
@@ -195,14 +223,16 @@ cdef inline void conduct(
 ) noexcept nogil:
     """The current that reaches each of these sites from the sources at the others."""
     cdef double from_left = 0, from_right = 0
+    cdef double* returning = ladder.spare
     cdef size_t i, j
-    for i in range(first, end):
+    for i in range(first, end - 1, 2):
         j = first + end - 1 - i
-        arriving[i], ladder.spare[j] = from_left, from_right
-        from_left = (from_left + sources[i]) * ladder.rightward[i]
-        from_right = (from_right + sources[j]) * ladder.leftward[j]
+        from_left = pass_two(from_left, sources + i, ladder.rightward + i, 1, arriving + i)
+        from_right = pass_two(from_right, sources + j, ladder.leftward + j, -1, returning + j)
+    if (end - first) % 2:
+        arriving[end - 1], returning[first] = from_left, from_right
     for i in range(first, end):
-        arriving[i] += ladder.spare[i]
+        arriving[i] += returning[i]
 
 
 cdef inline void solve_ladder(

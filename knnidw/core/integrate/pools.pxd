@@ -31,6 +31,7 @@ cdef struct Pools:
     double* inverse_rows  # the share of the nugget that is left in a pool's mean
     int32_t* firsts  # of the sites in each of the coarser pools
     int32_t* ends
+    double places  # how many the nodes tell apart: the harmonic mean of their levels' sizes
 
 # For each of some places.
 cdef struct Neighbours:
@@ -109,8 +110,8 @@ cdef inline void pool_values(
 
 
 cdef inline void search_level(
-    Host* host, const Pools* pools, size_t first, size_t end, size_t d, const Lattice* nodes,
-    Neighbours* near, double least, double most,
+    Host* host, Pools* pools, size_t sites, size_t first, size_t end, size_t d,
+    const Lattice* nodes, Neighbours* near, double least, double most,
 ) noexcept nogil:
     """Gives the pools from `first` to `end` to the nodes whose distance lies in a range."""
     cdef size_t count = 0, size = near.size, node, j
@@ -118,6 +119,8 @@ cdef inline void search_level(
         count += least <= near.distances[node] < most
     if count == 0:
         return
+    cdef double coarsening = (1.0 / (end - first) - 1.0 / sites) * count / nodes.count
+    pools.places = 1 / (1 / pools.places + coarsening)
     cdef double* points = take_doubles(host, count * d)
     cdef int32_t* found = <int32_t*>take(host, count * size, sizeof(int32_t))
     cdef Tree tree, queries
@@ -162,7 +165,7 @@ cdef inline void open_pools(
     pools[0] = Pools(
         total, points, take_doubles(host, total),
         <int32_t*>take(host, total - sites.count, sizeof(int32_t)),
-        <int32_t*>take(host, total - sites.count, sizeof(int32_t)),
+        <int32_t*>take(host, total - sites.count, sizeof(int32_t)), sites.count,
     )
     if host.status != OK:
         return
@@ -187,7 +190,7 @@ cdef inline void open_pools(
     for j in range(used):
         least = ldexp(3 * grid.side, <int>levels[j] - <int>(KEY_BITS // keyed_columns(d)))
         search_level(
-            host, pools, sites.count + offsets[j], sites.count + offsets[j + 1], d, nodes, near,
-            least, most,
+            host, pools, sites.count, sites.count + offsets[j], sites.count + offsets[j + 1], d,
+            nodes, near, least, most,
         )
         most = least

@@ -8,7 +8,7 @@
 from .. cimport simd
 from ..host cimport Host, take_doubles
 from ..runtime.arrays cimport Interval, dot, fill, sum_of
-from ..simd cimport Vec
+from ..simd cimport Vec, add, div, load, mul, splat, store, sub
 from .markov cimport Ladder, build_ladder, conduct, rise, solve_ladder, step_over
 from .sites cimport row_noise, rows_at
 from .survey cimport Survey
@@ -60,21 +60,23 @@ cdef inline void find_residuals(Segment* segment, double* misfits) noexcept nogi
     cdef const Ladder* ladder = &segment.ladder
     cdef const double* y = segment.survey.rest + segment.first
     cdef size_t count = ladder.count, i
-    cdef double total, error, precision, pull
+    cdef Vec rows, others, heard, pull, error, residual
     solve_ladder(ladder, 0, count, ladder.leaks, segment.pulls)
     for i in range(count):
         segment.sources[i] = ladder.rows[i] * y[i]
     segment.pull = dot(ladder.rows, segment.pulls, count)
     segment.mean = dot(segment.sources, segment.pulls, count) / segment.pull
-    cdef double mean = segment.mean, inverse_pull = 1 / segment.pull
+    cdef Vec mean = splat(segment.mean), inverse_pull = splat(1 / segment.pull)
     conduct(ladder, 0, count, segment.sources, segment.potentials)
-    for i in range(count):
-        total = ladder.rows[i] / (ladder.precisions[i] + ladder.rows[i])
-        pull = ladder.rows[i] * segment.pulls[i]
-        error = total * (ladder.precisions[i] * y[i] - segment.potentials[i]) - pull * mean
-        precision = total * ladder.precisions[i] - pull * pull * inverse_pull
-        segment.residuals[i] = error / precision
-        misfits[i] = error * segment.residuals[i]
+    for i in range(0, count, 8):
+        rows, others = load(ladder.rows + i), load(ladder.precisions + i)
+        heard = div(rows, add(others, rows))
+        pull = mul(rows, load(segment.pulls + i))
+        error = sub(mul(others, simd.load_first(y + i, count - i, 0)), load(segment.potentials + i))
+        error = sub(mul(error, heard), mul(pull, mean))
+        residual = div(error, sub(mul(heard, others), mul(mul(pull, pull), inverse_pull)))
+        store(segment.residuals + i, residual)
+        store(misfits + i, mul(error, residual))
 
 
 cdef inline double movement(const Segment* segment, size_t a, size_t b) noexcept nogil:
@@ -137,10 +139,10 @@ cdef inline void find_scales(Segment* segment, double* padded, Interval reach) n
     fill(padded, NEARBY, 0)
     fill(padded + NEARBY + count, NEARBY + 8, 0)
     for i in range(0, count, 8):
-        total = simd.load(padded + i)
+        total = load(padded + i)
         for j in range(1, 2 * <size_t>NEARBY + 1):
-            total = simd.add(total, simd.load(padded + i + j))
-        simd.store(segment.scales + i, total)
+            total = add(total, load(padded + i + j))
+        store(segment.scales + i, total)
     for i in range(count):
         segment.scales[i] /= min(<int>i, <int>NEARBY) + min(<int>count - <int>i, <int>NEARBY + 1)
     segment.mean_scale = sum_of(segment.scales, count) / count

@@ -7,7 +7,7 @@ from libc.math cimport INFINITY, frexp, ldexp
 from libc.stdint cimport int32_t
 
 from ..host cimport OK, OUT_OF_RANGE, Host, fail, take, take_doubles
-from ..runtime.arrays cimport Interval, extent
+from ..runtime.arrays cimport Interval, extent, sum_of
 from ..sort.cache_sort cimport Pairs
 
 
@@ -87,12 +87,11 @@ cdef inline void load_column(Sites* sites, const double* y, size_t stride) noexc
     for i in range(n):
         values[i] = (values[i] - centre) * scale
     for site in range(sites.count if sites.scatter != NULL else 0):
-        n, mean, squares = <size_t>rows_at(sites, site), 0, 0
-        for i in range(n):
-            mean += values[i]
-        mean /= n
-        for i in range(n):
-            squares += (values[i] - mean) * (values[i] - mean)
+        n, mean, squares = sites.starts[site + 1] - sites.starts[site], values[0], 0
+        if n > 1:
+            mean = sum_of(values, n) / n
+            for i in range(n):
+                squares += (values[i] - mean) * (values[i] - mean)
         sites.means[site], sites.scatter[site] = mean, squares
         values += n
 

@@ -197,10 +197,10 @@ cdef inline double factor_products(Host* host, Trend* trend, const Sites* sites)
 
 
 cdef inline void open_trend(
-    Host* host, Trend* trend, const Sites* sites, const Interval* box, double day
+    Host* host, Trend* trend, const Sites* sites, size_t room, const Interval* box, double day
 ) noexcept nogil:
-    """Polynomials over `box`, or else waves if `day` is given, or else no trend."""
-    cdef size_t most = min(sites.count // SITES_PER_TERM, <size_t>MAX_TERMS)
+    """Polynomials over `box`, or else waves if `day` is given, as many as `room` sites allow."""
+    cdef size_t most = min(room // SITES_PER_TERM, <size_t>MAX_TERMS)
     trend.terms, trend.d, trend.box, trend.cost = 0, sites.d, box, 0
     if box != NULL:
         choose_polynomials(trend, sites.d, most)

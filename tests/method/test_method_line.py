@@ -1,0 +1,174 @@
+"""Each rule of the method for scalar x, on the kind of data that needs it."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from trials import repeated, rough
+
+from knnidw import IdentificationError, average, estimate
+
+UNIT = (0, 1)
+BLOOD_SAMPLES = np.array([0, 0.25, 0.5, 1, 2, 3.5, 5, 7, 9, 12, 24.1])
+
+
+def test_noise_evens_out_the_weights_to_the_efficiency_bound():
+    def trial(rng):
+        x = rng.random(1000)
+        return estimate(1 + x + rng.standard_normal(1000), x, support=UNIT)
+
+    record = repeated(trial, 1.5, 400)
+    assert record.coverage > 0.92
+    assert record.standard_error < 1.04 / np.sqrt(1000)  # the trapezoid rule's is 1.22
+
+
+def test_a_gap_beyond_the_variograms_range_takes_the_mean():
+    def trial(rng):
+        x, (field, truth) = rng.uniform(0, 0.7, 300), rough(rng, 1, 0.01)
+        x = np.where(x > 0.3, x + 0.3, x)
+        return average(field(x), x, support=UNIT), truth
+
+    record = repeated(trial)
+    assert record.coverage > 0.88
+    assert record.rmse < 0.12  # a line across the gap errs by 0.22
+
+
+def test_an_outage_in_a_smooth_record_is_judged_at_its_own_length():
+    def trial(rng):
+        x, start = np.linspace(0, 1, 5000), rng.uniform(0.1, 0.8)
+        y = np.sin(70 * x + rng.uniform(0, 7))
+        read = (x < start) | (x > start + 0.05)
+        return average(y[read], x[read], support=UNIT), y.mean()
+
+    assert repeated(trial).coverage > 0.88
+
+
+def test_a_slope_may_go_on_beyond_the_data():
+    def trial(rng):
+        x = rng.random(500)
+        return average(x + 0.1 * rng.standard_normal(500), x, support=(0, 2))
+
+    assert repeated(trial, 1).coverage > 0.9
+
+
+def test_the_bias_of_smoothing_is_corrected():
+    def trial(rng):
+        x = rng.standard_normal(500)
+        return estimate(x * x + 0.5 * rng.standard_normal(500), x, support=(-3, 3))
+
+    record = repeated(trial, 18, 150)
+    assert abs(record.bias) < 0.3
+    assert record.coverage > 0.9
+
+
+@pytest.mark.parametrize("law", ["standard_normal", "standard_cauchy"])
+def test_tails_do_not_borrow_from_the_bulk(law):
+    def trial(rng):
+        x = 2 * getattr(rng, law)(1000)
+        return estimate((x + 0.5 + rng.standard_normal(1000) > 0) * 1.0 - (x > 0), x)
+
+    record = repeated(trial, 0.5, 100)
+    assert abs(record.bias) < 0.02
+    assert record.standard_error < 1.3 * record.rmse < 0.11
+
+
+def test_an_empty_tail_is_judged_by_the_outer_rows():
+    x = np.random.default_rng(0).standard_normal(1000)
+    result = estimate(np.exp(-x * x), x, support=(-6, 6))
+    assert result.value == pytest.approx(np.sqrt(np.pi), abs=0.003)
+    assert result.standard_error < 0.06
+
+
+def test_designed_times_are_nearly_the_trapezoid_rule():
+    level = 10 * (np.exp(-0.1 * BLOOD_SAMPLES) - np.exp(-2 * BLOOD_SAMPLES))
+    result = estimate(level, BLOOD_SAMPLES, support=(0, 24))
+    low, high = result.confidence_interval()
+    truth = 100 * (1 - np.exp(-2.4)) - 5
+    assert result.value == pytest.approx(truth, rel=0.04)
+    assert 0.85 * truth < low < truth < high < 1.2 * truth
+
+
+def test_visits_after_storms_widen_the_interval():
+    def trial(rng):
+        days = np.arange(8000)
+        flow = np.convolve(
+            rng.pareto(2.5, 8000) * (rng.random(8000) < 0.1), 0.8 ** days[:40], "same"
+        )
+        visited = rng.random(8000) < 0.02 + 0.1 * np.minimum(flow, 3)
+        return average(flow[visited], days[visited], support=(0, 7999)), flow.mean()
+
+    record = repeated(trial)
+    assert record.standard_error > record.rmse / 2.5  # the rows show only a part of this bias
+    assert "follow y" in trial(np.random.default_rng(0))[0].note
+
+
+def test_a_log_of_changes_is_not_taken_for_a_sample():
+    on = np.arange(0, 72, 3.0)
+    result = estimate(np.tile([2.0, 0.0], 24), np.sort(np.r_[on, on + 1 / 3]), support=(0, 72))
+    assert result.confidence_interval()[0] < 16
+    assert "hold=True" in result.note
+
+
+@pytest.mark.parametrize("jitter", [0, 1e-7])
+def test_repeats_may_share_an_error(jitter):
+    def trial(rng):
+        x = np.repeat(rng.random(150), 20) + jitter * rng.random(3000)
+        y = np.repeat(rng.standard_normal(150), 20) + 0.3 * rng.standard_normal(3000)
+        return average(y, x, support=UNIT)
+
+    record = repeated(trial, 0, 100)
+    assert record.coverage > 0.88
+    assert record.standard_error < 1.15 / np.sqrt(150)
+
+
+def test_the_interval_allows_for_the_curve_between_bids():
+    x = np.repeat([0, 0.2, 0.5, 1], 1000)
+    y = np.exp(-3 * x) + 0.1 * np.random.default_rng(0).standard_normal(4000)
+    low, high = estimate(y, x, support=UNIT).confidence_interval()
+    assert low < (1 - np.exp(-3)) / 3 < high
+
+
+@pytest.mark.parametrize("rounded", [np.floor, np.ceil])
+def test_the_interval_allows_for_x_rounded_to_one_side(rounded):
+    x = np.random.default_rng(0).uniform(20, 60, 3000)
+    low, high = average(x, rounded(x), support=(20, 60)).confidence_interval()
+    assert 38 < low < 40 < high < 42
+    assert average(x, np.floor(x) + 0.5, support=(20, 60)).standard_error < 0.03
+
+
+@pytest.mark.parametrize("cycle", ["day", "week"])
+def test_readings_that_follow_the_calendar_are_corrected(cycle):
+    def trial(rng):
+        hours = np.sort(rng.uniform(0, 24 * 7 * 150, 1500))
+        wave = np.cos(2 * np.pi * hours / (24 if cycle == "day" else 168))
+        read = rng.random(1500) < 0.55 + 0.4 * wave
+        times = pd.Timestamp("2024-01-01") + pd.to_timedelta(hours[read], "h")
+        return average(10 + 3 * wave[read] + rng.standard_normal(read.sum()), times)
+
+    record = repeated(trial, 10, 40)
+    assert record.coverage > 0.85
+    assert record.rmse < 0.07  # the plain mean is 11.1
+
+
+def test_a_few_wild_weekend_visits_make_no_weekly_trend():
+    rng, days = np.random.default_rng(0), pd.date_range("2010-01-04", periods=4200)
+    weekend = np.asarray(days.day_of_week >= 5)
+    read = rng.random(4200) < np.where(weekend, 0.01, 0.2)
+    y = rng.lognormal(0, 0.5, 4200) * np.where(weekend & (rng.random(4200) < 0.3), 30, 1)
+    assert average(y[read], days[read]).weights[weekend[read]].sum() < 0.05
+
+
+def test_a_row_outside_serves_only_where_those_inside_do_not_reach():
+    assert estimate(24 - BLOOD_SAMPLES, BLOOD_SAMPLES, support=(0, 24)).value == pytest.approx(
+        288, abs=1
+    )
+    x = np.r_[np.linspace(0, 1, 50), 1.3]
+    assert average(x, x, support=(0, 1.2)).weights[-1] > 0.04
+    assert average(x, x, support=(0, 1.03)).weights[-1] == 0
+    steps = np.repeat(np.arange(31), 2)
+    tenths = np.float32(steps / 100)  # whose last lies just beyond 0.3
+    assert average(steps, tenths, support=(0, 0.3)).weights[-1] > 0
+
+
+def test_three_readings_say_nothing_of_a_day():
+    with pytest.raises(IdentificationError, match="far beyond the data"):
+        average([17.7, 18, 17.7], [11, 12, 13], support=(0, 24))

@@ -1,0 +1,170 @@
+"""Each rule of the method for vector x, on the kind of data that needs it."""
+
+import numpy as np
+import pytest
+from trials import repeated, rough, within
+
+from knnidw import Region, average, estimate
+
+UNIT = (0, 1)
+
+
+def bell(x):
+    return np.exp(-np.square(x).sum(axis=1))
+
+
+@pytest.mark.parametrize("d", [2, 5])
+def test_noise_is_averaged_near_the_efficiency_bound(d):
+    def trial(rng):
+        x = rng.random((1000, d))
+        y = x.sum(axis=1) ** 2 / d + 0.5 * rng.standard_normal(1000)
+        return estimate(y, x, support=UNIT)
+
+    record = repeated(trial, 1 / 12 + d / 4, 100)
+    assert record.coverage > 0.88
+    assert max(record.rmse / 1.1, record.standard_error) < 1.2 * 0.5 / np.sqrt(1000)
+
+
+def test_a_smooth_surface_is_interpolated_smoothly():
+    def trial(rng):
+        x = rng.random((1000, 2))
+        return estimate(np.sin(7 * x[:, 0] + 4 * x[:, 1]), x, support=UNIT)
+
+    record = repeated(trial, (np.sin(7) + np.sin(4) - np.sin(11)) / 28, 20)
+    assert record.coverage > 0.9
+    assert record.rmse < 4e-4  # Voronoi cells err by 1e-3
+
+
+def test_curvature_in_many_columns_is_integrated_exactly():
+    def trial(rng):
+        x = rng.beta(1.3, 1.3, (1000, 12))
+        y = np.square(x - 0.5).sum(axis=1) + 0.1 * rng.standard_normal(1000)
+        return average(y, x, support=UNIT)
+
+    record = repeated(trial, 1, 10)
+    assert record.coverage > 0.7
+    assert record.rmse < 0.02  # the plain mean is 0.17 too low
+
+
+@pytest.mark.parametrize("scheme", ["hole", "bursts", "lines"])
+def test_gaps_widen_the_interval_by_what_they_hide(scheme):
+    def trial(rng):
+        field, truth = rough(rng, 2, 0.15)
+        x = {
+            "hole": within(rng, lambda x: np.hypot(*(x - 0.5).T) > 0.3, 300),
+            "bursts": np.repeat(rng.random((15, 2)), 20, axis=0) + rng.normal(0, 0.004, (300, 2)),
+            "lines": np.c_[np.repeat([0.1, 0.35, 0.6, 0.9], 200), rng.random(800)],
+        }[scheme]
+        return average(field(x), x, support=UNIT), truth
+
+    record = repeated(trial, samples=80)
+    assert record.coverage > 0.87
+    assert record.standard_error < 1.5 * record.rmse
+    assert record.rmse < (0.3 if scheme == "bursts" else 0.11)
+
+
+def test_sampling_that_follows_the_surface_is_corrected_and_noted():
+    def height(x):
+        return 2 + np.sin(10 * np.pi * x[:, 0]) * np.sin(8 * np.pi * x[:, 1])
+
+    def trial(rng):
+        x = within(rng, lambda x: rng.random(len(x)) < (height(x) / 3) ** 2, 400)
+        return estimate(height(x) + 0.2 * rng.standard_normal(400), x, support=UNIT)
+
+    record = repeated(trial, 2, 40)
+    assert abs(record.bias) < 0.07  # the plain mean is 0.24 too high
+    assert record.coverage > 0.9
+    assert "follow y" in trial(np.random.default_rng(0)).note
+
+
+def test_a_grid_is_not_corrected_for_gaps_that_it_does_not_have():
+    x = (np.indices((15, 15)).reshape(2, -1).T + 0.5) / 15
+    result = estimate(np.exp(-20 * np.abs(x - 0.5).sum(axis=1) ** 2), x, support=UNIT)
+    assert result.variance_components["bias"] < result.standard_error**2 / 2
+
+
+@pytest.mark.parametrize(
+    ("law", "d", "support", "truth"),
+    [
+        ("standard_normal", 2, None, np.pi),
+        ("standard_normal", 3, None, np.pi**1.5),
+        ("standard_normal", 2, (-6, 6), np.pi),
+        ("standard_cauchy", 2, (-30, 30), np.pi),
+        ("standard_exponential", 2, (0, np.inf), np.pi / 4),
+    ],
+)
+def test_tails_do_not_borrow_from_the_bulk(law, d, support, truth):
+    def trial(rng):
+        x = getattr(rng, law)((1000, d))
+        return estimate(bell(x) * rng.normal(1, 0.5, 1000), x, support=support)
+
+    record = repeated(trial, truth, 25)
+    assert record.coverage > 0.8
+    assert record.rmse < 0.05 * truth
+
+
+def test_repeats_at_a_site_may_share_an_error():
+    def trial(rng):
+        y = np.repeat(rng.standard_normal(150), 20) + 0.3 * rng.standard_normal(3000)
+        return average(y, np.repeat(rng.random((150, 2)), 20, axis=0), support=UNIT)
+
+    assert repeated(trial, 0).coverage > 0.88
+
+
+def test_repeats_show_their_noise_where_few_sites_cannot():
+    rng = np.random.default_rng(0)
+    x = np.repeat([[0, 0], [0, 1], [1, 0], [1, 1]], 50, axis=0)
+    y = np.tile([-1.0, 1.0], 100) + 1e-3 * rng.random(200)
+    assert average(y, x, support=UNIT).standard_error == pytest.approx(200**-0.5, rel=0.15)
+
+
+def test_rows_outside_serve_only_where_those_inside_do_not_reach():
+    x = np.random.default_rng(0).uniform(-0.5, 1.5, (2000, 2))
+    inside = ((x > 0) & (x < 1)).all(axis=1)
+    assert not average(x[:, 0], x, support=UNIT).weights[~inside].any()
+    kept = ~inside | (x[:, 0] < 0.5)
+    y = np.exp(2 * x[kept, 0])
+    assert average(y, x[kept], support=UNIT).weights[~inside[kept]].sum() > 0.2
+    tiny = average(x[:, 0], x, support=(0.5, 0.501))
+    assert (tiny.rows, tiny.value) == (0, pytest.approx(0.5005, abs=0.002))
+
+
+def test_rows_that_miss_a_box_by_rounding_are_on_it():
+    steps = np.random.default_rng(0).integers(0, 6, (300, 2))
+    assert average(steps[:, 0], np.float32(steps * 0.06), support=(0, 0.3)).rows == 300
+
+
+def test_a_small_district_is_as_unsure_as_its_few_gaps():
+    disc = Region(lambda x: np.hypot(*(x - 0.5).T) < 0.06, [0.44, 0.44], [0.56, 0.56])
+    points = np.indices((25, 25)).reshape(2, -1).T / 200 + 0.44
+    points = points[disc.contains(points)]
+
+    def trial(rng):
+        field, x = rough(rng, 2, 0.2)[0], rng.random((200, 2))
+        return average(field(x), x, support=disc), field(points).mean()
+
+    record = repeated(trial)
+    assert record.coverage > 0.87
+    assert record.standard_error < 1.6 * record.rmse
+
+
+@pytest.mark.parametrize("d", [1, 2])
+def test_columns_share_weights_and_each_keeps_an_honest_error(d):
+    def trial(rng, column):
+        x = np.indices([round(400 ** (1 / d))] * d).reshape(d, -1).T + rng.random((400, d))
+        x /= round(400 ** (1 / d))
+        result = average(np.c_[x[:, 0] ** 2, rng.standard_normal(400)], x, support=UNIT)
+        return result.value[column] - [1 / 3, 0][column], result.standard_error[column]
+
+    for column, largest in enumerate([2e-3, 0.065]):
+        errors, stated = np.transpose([trial(np.random.default_rng(s), column) for s in range(60)])
+        assert np.mean(np.abs(errors) < 2 * stated) > 0.85
+        assert np.median(stated) < largest
+
+
+@pytest.mark.parametrize("d", [1, 2])
+def test_a_k_that_smooths_too_much_is_paid_for_in_the_interval(d):
+    x = np.random.default_rng(0).random((300, d)) ** 2
+    y = np.cos(20 * x[:, 0])
+    own, smoothed = (average(y, x, support=UNIT, k=k) for k in (None, 100))
+    assert smoothed.standard_error >= abs(smoothed.value - own.value) > own.standard_error / 4
