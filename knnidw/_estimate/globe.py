@@ -64,17 +64,16 @@ def east_of(west: float, points: Floats) -> Floats:
     return np.asarray(points - np.floor((points[:, :1] - west) / 360) * [360, 0])
 
 
-def ring_area(ring: Floats) -> float:
-    """On the unit sphere, inside edges that are straight in degrees, by Green's theorem."""
-    east, north = np.radians(ring.T)
+def enclosed_area(path: Floats) -> float:
+    """On the unit sphere, in a clockwise path that is straight in degrees, by Green's theorem."""
+    east, north = np.radians(path.T)
     mean_sine = np.sin((north[1:] + north[:-1]) / 2) * np.sinc(np.diff(north) / (2 * np.pi))
-    return abs(float(np.diff(east) @ mean_sine))
+    return float((np.diff(east) * mean_sine).sum())
 
 
-def on_sphere(nodes: Nodes) -> Nodes:
+def on_sphere(points: Floats, volumes: Floats) -> tuple[Floats, Floats]:
     """Nodes in degrees and square degrees as nodes of the unit sphere."""
-    shrinking = np.radians(1) ** 2 * np.cos(np.radians(nodes.points[:, 1]))
-    return Nodes(unit_vectors(nodes.points), nodes.volumes * shrinking, nodes.rows)
+    return unit_vectors(points), volumes * np.radians(1) ** 2 * np.cos(np.radians(points[:, 1]))
 
 
 def integrate_sphere(sample: Sample, parts: list[Nodes], detail: int) -> Answer:
@@ -89,16 +88,15 @@ class Unbounded(Support):
         vectors, group, count = unit_vectors(sample.x), sample.row_groups, sample.group_count
         x, y, z = (np.bincount(group, column, count) for column in vectors.T)
         east, north = np.degrees([np.arctan2(y, x), np.arctan2(z, np.hypot(x, y))])
-        # Lambert's azimuthal projection, from the components along the centre's own three axes.
-        up, right, ahead = (
-            np.einsum("ij,ij->i", vectors, unit_vectors(np.column_stack(towards))[group])
+        # Lambert's azimuthal projection keeps each row's chord and bearing from the centre.
+        centre, right, ahead = (
+            unit_vectors(np.column_stack(towards))[group]
             for towards in [(east, north), (east + 90, 0 * north), (east, north + 90)]
         )
-        flat = np.sqrt(2 * np.maximum(1 - up, 0)) * np.exp(1j * np.arctan2(ahead, right))
-        near = up > 0  # where the first form would lose digits
-        flat[near] = (right + 1j * ahead)[near] * np.sqrt(2 / (1 + up[near]))
+        bearings = np.arctan2((vectors * ahead).sum(axis=1), (vectors * right).sum(axis=1))
+        flat = np.linalg.norm(vectors - centre, axis=1) * [np.cos(bearings), np.sin(bearings)]
         unknown = np.full((count, 2), np.inf)
-        mapped = replace(sample, x=np.column_stack([flat.real, flat.imag]))
+        mapped = replace(sample, x=flat.T.copy())
         answer = integrate_boxes(mapped, -unknown, unknown, np.arange(count + 1), detail)
         places, bounds = east_of(east[group, None] - 180, sample.x), answer.supports[:, BOUNDS:]
         bounds[:] = np.nan

@@ -180,7 +180,7 @@ class RegionSupport(Support):
         points, volumes = fitted(points[kept], volumes[kept], self.box, shares, centroids)
         if sample.request.lonlat:
             require_degrees(self.box, "the Region's box")
-            nodes = on_sphere(Nodes(points, volumes * sides.prod(), rows))
+            nodes = Nodes(*on_sphere(points, volumes * sides.prod()), rows)
             answer = integrate_sphere(sample, [nodes], detail)
         else:
             nodes = Nodes((points - lower) / sides, volumes, rows)

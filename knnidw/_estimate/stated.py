@@ -9,7 +9,7 @@ from .._input import Level
 from .._input.geometry import is_geometry
 from .box import read_bounds, read_box, refuse_bounds_by_column
 from .globe import Unbounded, require_degrees
-from .polygon import Area, Areas, GlobeBox, Polygon
+from .polygon import Area, Areas, Polygon
 from .population import Population, PopulationSupport
 from .region import Region, RegionSupport
 from .sample import Sample
@@ -39,7 +39,7 @@ def read_support(members: list[Any], level: Level | None, sample: Sample) -> Sup
         require_degrees(area.corners, "the corners of support")
         if not 0 < area.corners[1, 0] - area.corners[0, 0] <= 360 + 1e-9:
             raise ValueError("support must span more than 0 and at most 360 degrees of longitude")
-    if len(areas) == len(found):
+    if len(areas) == len(found) and len({area.unit for area in areas}) == 1:
         return Areas(areas)
     supports = [each if isinstance(each, Support) else Areas([each]) for each in found]
     return supports[0] if level is None else Several(supports)
@@ -67,4 +67,4 @@ def _read_one(support: Any, name: str, sample: Sample) -> Support | Area:
             f"stated and south below north, or be left out, but it is {support!r}"
         )
     upper[0] += 360 * (upper[0] < lower[0])  # over the date line
-    return GlobeBox(corners)
+    return Area(corners)

@@ -1,6 +1,7 @@
 """Points and polygons, from shapely, GeoPandas or anything with a `__geo_interface__`."""
 
 from collections.abc import Mapping
+from math import frexp
 from typing import Any
 
 import numpy as np
@@ -35,24 +36,47 @@ def point_coordinates(x: Any, name: str) -> Floats | None:
     return np.asarray(shapely.bounds(points)[:, :2])
 
 
-def polygon(shape: Any, name: str) -> Any:
-    """A valid shapely polygon or multipolygon. The features of a collection are united."""
+def polygon(shape: Any, name: str) -> tuple[Any, Floats, float]:
+    """A valid shapely polygon or multipolygon, the corners of its box, and its unit of length.
+
+    Shapely multiplies coordinates, so it gets extreme ones in units of a power of two.
+    """
     shapely = import_extra("shapely", "a polygon")
-    if not isinstance(shape, shapely.Geometry):
-        shape = getattr(shape, "__geo_interface__", shape)
-        if "features" in shape:
-            shape = shapely.union_all([polygon(feature, name) for feature in shape["features"]])
-        else:
-            shape = shapely.geometry.shape(shape.get("geometry", shape))
-    if shape.geom_type == "GeometryCollection":
-        shape = shapely.union_all([part for part in shape.geoms if part.area > 0])
+    shape = given = _shape(shape, name)
+    corners = shapely.bounds(shape).reshape(2, 2)
+    if (unit := 2.0 ** (100 * int(frexp(np.abs(corners).max())[1] / 100))) != 1:
+        shape = shapely.transform(shape, lambda points: points / unit)
     if not shape.is_valid:
         raise ValueError(
-            f"{name} is not a valid polygon: {shapely.is_valid_reason(shape)}. "
+            f"{name} is not a valid polygon: {shapely.is_valid_reason(given)}. "
             "Mend it with shapely.make_valid."
         )
     if not shape.area > 0:
         raise ValueError(f"{name} must be a polygon, but it is a {shape.geom_type} with no area")
+    return shape, corners, unit
+
+
+def rings_of(shape: Any) -> list[Floats]:
+    """The corners of each outer ring, clockwise, and of each hole, anticlockwise."""
+    shapely = import_extra("shapely", "a polygon")
+    parts = shapely.get_parts(shapely.normalize(shape))
+    return list(map(shapely.get_coordinates, shapely.get_rings(parts)))
+
+
+def _shape(shape: Any, name: str) -> Any:
+    """A shapely geometry. The members of a collection are united."""
+    shapely = import_extra("shapely", "a polygon")
+    if not isinstance(shape, shapely.Geometry):
+        shape = getattr(shape, "__geo_interface__", shape)
+        if "features" in shape:
+            shapes = [_shape(feature, name) for feature in shape["features"]]
+            for each in shapes:
+                polygon(each, name)  # refuses what could not be united
+            return shapely.union_all(shapes)
+        geometry = shape.get("geometry", shape)
+        shape = shapely.geometry.shape(geometry) if geometry else shapely.Polygon()
+    if isinstance(shape, shapely.GeometryCollection):
+        return shapely.union_all([part for part in shape.geoms if part.area > 0])
     return shape
 
 

@@ -8,6 +8,9 @@ import pytest
 import shapely
 
 from knnidw import Population, Region, average, estimate
+from knnidw._estimate.blocks import enclosed
+from knnidw._estimate.polygon import _path
+from knnidw._input.geometry import rings_of
 
 RNG = np.random.default_rng(0)
 X = RNG.uniform(0, 10, (1500, 2))
@@ -111,6 +114,7 @@ def test_a_missing_point_is_a_missing_value():
         (X, shapely.Polygon([(0, 0), (9, 9), (9, 0), (0, 9)]), "not a valid polygon"),
         (X, {"road": shapely.LineString(X[:2])}, r"support\['road'\] must be a polygon"),
         (X, geopandas.GeoSeries([RING, None]), r"support\[1\] must be a polygon"),
+        (X, {"type": "Feature", "geometry": None}, "support must be a polygon"),
         (X, [RING, RING], "in a dict"),
         (X[:, 0], RING, "two columns"),
         (shapely.buffer(shapely.points(X), 1, quad_segs=1), RING, "row 0 holds a Polygon"),
@@ -211,3 +215,32 @@ def test_columns_labelled_as_degrees_ask_for_a_choice(names):
 def test_bad_degrees(x, support, message):
     with pytest.raises(ValueError, match=message):
         average(HEAT, x, support=support, lonlat=True)
+
+
+@pytest.mark.parametrize("scale", [1e-170, 1e-150, 1e150, 1e160])
+@pytest.mark.parametrize("shape", [RING, shapely.LineString([(1, 0), (9, 10)]).buffer(0.1)])
+def test_a_polygon_at_any_scale(shape, scale):
+    scaled = shapely.transform(shape, lambda points: points * scale)
+    result, expected = average(Y, X * scale, support=scaled), average(Y, X, support=shape)
+    assert result.value == pytest.approx(expected.value, abs=0.3 * expected.standard_error)
+    assert result.rows == expected.rows
+    if 1e-160 < scale < 1e160:
+        assert estimate(Y, X * scale, support=scaled).value / scale**2 == pytest.approx(
+            result.value * shape.area
+        )
+    else:
+        with pytest.raises(ValueError, match="rescale"):
+            estimate(Y, X * scale, support=scaled)
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_the_figures_of_blocks_match_those_of_intersections(seed):
+    """Whole numbers put many corners and edges on the lines between blocks."""
+    corners = shapely.multipoints(np.random.default_rng(seed).integers(0, 9, (2, 6, 2)))
+    shape = shapely.symmetric_difference(*shapely.convex_hull(corners))
+    shares, centroids = enclosed(_path(rings_of(shape)), np.array([[0.0, 0], [8, 8]]))
+    east, north = 2 * np.indices((4, 4)).reshape(2, -1)
+    cut = shapely.intersection(shape, shapely.box(east, north, east + 2, north + 2))
+    np.testing.assert_allclose(shares * shape.area, shapely.area(cut), atol=1e-8)
+    expected = shapely.get_coordinates(shapely.centroid(cut[shares > 0]))
+    np.testing.assert_allclose(centroids[shares > 0], expected, atol=1e-8)
