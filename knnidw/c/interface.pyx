@@ -101,7 +101,7 @@ cdef inline int run_with_memory(
 ) noexcept nogil:
     """The lender's, or else the heap's."""
     cdef Heap heap
-    cdef Loan loan = Loan(Host(borrow, NULL, NULL, 1, OK, 0), lender, NULL)
+    cdef Loan loan = Loan(Host(borrow, NULL, NULL, 1, OK, 0, NULL), lender, NULL)
     cdef Host* own = open_heap(&heap)
     cdef void* block
     cdef int status = job(own if lender == NULL else &loan.host, asked)

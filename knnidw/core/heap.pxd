@@ -4,7 +4,7 @@
 
 from libc.stdlib cimport free, malloc
 
-from .host cimport OK, Host
+from .host cimport CHECKS, OK, Host
 
 
 cdef extern from * nogil:
@@ -17,11 +17,7 @@ cdef extern from * nogil:
     #else
     #define knnidw_ask_for_huge_pages(start, size) ((void)0)
     #endif
-    #ifndef KNNIDW_CHECKS
-    #define KNNIDW_CHECKS 0
-    #endif
     """
-    const bint CHECKS "KNNIDW_CHECKS"  # a sanitizer watches only the blocks that come from malloc
     void ask_for_huge_pages "knnidw_ask_for_huge_pages" (void* start, size_t size)
 
 cdef enum:
@@ -44,7 +40,7 @@ cdef inline bint grow_heap(Heap* heap, size_t size) noexcept nogil:
     cdef char* block = <char*>malloc(sizeof(void*) + size)
     if block == NULL:
         return False
-    if size >= 4 * HUGE_PAGE:
+    if size >= 2 * HUGE_PAGE:
         ask_for_huge_pages(block + (PAGE - <size_t>block % PAGE), size - PAGE)
     (<void**>block)[0] = heap.last_block
     heap.last_block = block
@@ -63,7 +59,7 @@ cdef inline void* allocate_from_heap(Host* host, size_t size) noexcept nogil:
 
 
 cdef inline Host* open_heap(Heap* heap) noexcept nogil:
-    heap.host = Host(allocate_from_heap, NULL, NULL, 1, OK, 0)
+    heap.host = Host(allocate_from_heap, NULL, NULL, 1, OK, 0, NULL)
     heap.last_block = NULL
     heap.unused = heap.local
     heap.unused_size = 0 if CHECKS else sizeof(heap.local)

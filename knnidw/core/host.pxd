@@ -2,12 +2,21 @@
 #
 # What the core asks of the program that runs it: memory, threads and a chance to stop.
 #
-# The core never frees: the host releases everything when the call is over. The first failure
-# stays in `status`, and from then on tasks are skipped, so a caller checks it only before it
-# touches memory or results.
+# The core never frees, though it reuses what it has: the host releases everything when the call is
+# over. The first failure stays in `status`, and from then on tasks are skipped, so a caller checks
+# it only before it touches memory or results.
 
 from libc.stdint cimport SIZE_MAX, uintptr_t
+from libc.string cimport memset
 
+
+cdef extern from * nogil:
+    """
+    #ifndef KNNIDW_CHECKS
+    #define KNNIDW_CHECKS 0
+    #endif
+    """
+    const bint CHECKS "KNNIDW_CHECKS"  # a sanitizer watches only the blocks that come from malloc
 
 cdef enum Status:
     OK = 0
@@ -26,6 +35,11 @@ cdef enum:
 # One of many independent pieces of a job. No two tasks run at once under the same `worker`.
 ctypedef void (*Task)(void* job, size_t index, size_t worker) noexcept nogil
 
+# The start of a block that can be taken again.
+cdef struct Spare:
+    Spare* next
+    size_t lines
+
 cdef struct Host:
     # Called from the calling thread only. Returns NULL on failure.
     void* (*allocate)(Host* host, size_t size) noexcept nogil
@@ -36,6 +50,7 @@ cdef struct Host:
     size_t workers
     volatile int status
     double done  # a rough share of the call, for `poll` to show
+    Spare* spare
 
 cdef struct Untouched:
     double* values
@@ -50,7 +65,14 @@ cdef inline void fail(Host* host, Status status) noexcept nogil:
 cdef inline void* take(Host* host, size_t count, size_t item_size) noexcept nogil:
     """Room for `count` items that starts on a cache line, and a line to spare after it."""
     cdef char* memory = NULL
+    cdef size_t lines = count * item_size // CACHE_LINE + 2
+    cdef Spare* spare = host.spare
     if host.status == OK and count <= (SIZE_MAX // 2) // item_size:
+        while spare != NULL and spare.lines <= lines:
+            spare = spare.next
+        if spare != NULL:
+            spare.lines -= lines
+            return <char*>spare + spare.lines * CACHE_LINE
         memory = <char*>host.allocate(host, count * item_size + 2 * CACHE_LINE)
     if memory == NULL:
         fail(host, NO_MEMORY)
@@ -60,6 +82,17 @@ cdef inline void* take(Host* host, size_t count, size_t item_size) noexcept nogi
 
 cdef inline double* take_doubles(Host* host, size_t count) noexcept nogil:
     return <double*>take(host, count, sizeof(double))
+
+
+cdef inline void give_back(Host* host, void* block, size_t count, size_t item_size) noexcept nogil:
+    """What `take` returned for at least so many items."""
+    if host.status != OK:
+        return
+    if CHECKS:
+        memset(block, 0xFF, count * item_size)
+    else:
+        (<Spare*>block)[0] = Spare(host.spare, count * item_size // CACHE_LINE + 1)
+        host.spare = <Spare*>block
 
 
 cdef inline bint stopped(Host* host, size_t worker) noexcept nogil:

@@ -7,8 +7,8 @@ from libc.stddef cimport ptrdiff_t
 from libc.stdint cimport int32_t, int64_t, uint64_t
 from libc.string cimport memcpy
 
-from ..host cimport OK, Host, stopped, take, take_doubles
-from ..kdtree.neighbours cimport find_neighbours, open_tree
+from ..host cimport OK, Host, give_back, stopped, take, take_doubles
+from ..kdtree.neighbours cimport close_tree, find_neighbours, open_tree
 from ..kdtree.tree cimport Tree
 from ..runtime.arrays cimport Interval, column_extent, count_below, extent, fill, sum_of
 from ..runtime.select cimport select
@@ -17,7 +17,15 @@ from ..sort.cache_sort cimport Pairs
 from .frame cimport Frame, GuessedSide, open_frame
 from .hull cimport add_doubt, squared_distance, trim_to_hull
 from .nodes cimport Lattice, key_bits, sorted_keys
-from .pools cimport Grid, Neighbours, Pools, open_pools, pool_rows, take_neighbours
+from .pools cimport (
+    Grid,
+    Neighbours,
+    Pools,
+    open_pools,
+    pool_rows,
+    take_coefficients,
+    take_neighbours,
+)
 from .problem cimport NO_SHAPE, TOO_FAR, TOO_FEW_PLACES, Problem, part_at, refuse
 from .sites cimport Sites, take_column_room
 from .survey cimport FARTHEST, Survey
@@ -69,6 +77,7 @@ cdef inline void find_sites(Survey* survey, Grid* grid, const Frame* frame) noex
     open_tree(host, &rows, frame.points, frame.count, d)
     open_tree(host, &nodes, sample, size, d)
     find_neighbours(host, &rows, &nodes, 1, nearest, distances)
+    close_tree(host, &rows)
     # The lower quartile of as many nodes as there are rows. Any more lie where the rows are few.
     cdef size_t rank = size * min(frame.count, frame.nodes.count) // (4 * frame.nodes.count)
     # Shifted a little, so that no row of a regular grid lies on the wall between two cells.
@@ -85,6 +94,7 @@ cdef inline void find_sites(Survey* survey, Grid* grid, const Frame* frame) noex
         )
     for i in range(frame.count if host.status == OK else 0):
         keys.values[i] = frame.rows[<int32_t>keys.values[i]]
+    give_back(host, frame.points, survey.problem.n * d, sizeof(double))
 
 
 cdef inline void measure_box(Field* field) noexcept nogil:
@@ -245,6 +255,7 @@ cdef inline void find_nodes_neighbours(Field* field, const Tree* sites) noexcept
     field.near = take_neighbours(host, field.nodes.count, sites.n)
     open_tree(host, &nodes, field.nodes.points, field.nodes.count, sites.d)
     find_neighbours(host, sites, &nodes, field.near.size, field.near.pools, field.near.distances)
+    close_tree(host, &nodes)
 
 
 cdef inline bint open_field(Field* field, Survey* survey) noexcept nogil:
@@ -289,9 +300,12 @@ cdef inline bint open_field(Field* field, Survey* survey) noexcept nogil:
         return False
     if field.nodes.points != frame.nodes.points:
         find_nodes_neighbours(field, &tree)
+    close_tree(host, &tree)
     field.whole[0], field.whole[1] = 0, field.nodes.count
     field.starts = problem.nodes.starts if problem.nodes.points != NULL else &field.whole[0]
     field.balls = take_doubles(host, field.nodes.count)
+    take_coefficients(host, &field.near, field.nodes.count)
+    take_coefficients(host, &field.own, sites.count)
     if host.status != OK:
         return False
     judge_parts(field, &frame)

@@ -8,7 +8,7 @@
 from libc.math cimport ldexp
 from libc.stdint cimport int64_t, uint64_t
 
-from ..host cimport OK, Host, take_doubles
+from ..host cimport OK, Host, give_back, take_doubles
 from ..runtime.arrays cimport count_below
 from ..sort.cache_sort cimport Pairs, take_pairs
 from ..sort.sort cimport sort_into
@@ -66,6 +66,7 @@ cdef inline Pairs sorted_keys(
                 key |= spread[steps >> shift & 255] << shift * columns
         keys[i] = <int64_t>key
     sort_into(host, keys, NULL, count, sorted)
+    give_back(host, keys, count, sizeof(double))
     return sorted
 
 
@@ -130,6 +131,7 @@ cdef inline Lattice lay_nodes(
     )
     if host.status == OK:
         fill_cell(&laying, 0, 1, 0, 0, n, 0)
+    give_back(host, <double*>laying.keys, 2 * n, sizeof(double))
     return laying.nodes
 
 

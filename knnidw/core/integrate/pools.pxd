@@ -10,8 +10,8 @@ from libc.math cimport frexp, ldexp
 from libc.stdint cimport int32_t, int64_t
 from libc.string cimport memcpy
 
-from ..host cimport OK, Host, take, take_doubles
-from ..kdtree.neighbours cimport MAX_NEIGHBOURS, find_neighbours, open_tree
+from ..host cimport OK, Host, give_back, take, take_doubles
+from ..kdtree.neighbours cimport MAX_NEIGHBOURS, close_tree, find_neighbours, open_tree
 from ..kdtree.tree cimport Tree
 from ..runtime.arrays cimport extent
 from ..sort.cache_sort cimport Pairs
@@ -91,9 +91,12 @@ cdef inline void pool_rows(
 cdef inline Neighbours take_neighbours(Host* host, size_t places, size_t size) noexcept nogil:
     size = min(size, <size_t>MAX_NEIGHBOURS)
     return Neighbours(
-        size, <int32_t*>take(host, places * size, sizeof(int32_t)), take_doubles(host, places),
-        <float*>take(host, places * size, sizeof(float)),
+        size, <int32_t*>take(host, places * size, sizeof(int32_t)), take_doubles(host, places), NULL
     )
+
+
+cdef inline void take_coefficients(Host* host, Neighbours* table, size_t places) noexcept nogil:
+    table.coefficients = <float*>take(host, places * table.size, sizeof(float))
 
 
 cdef inline void pool_values(
@@ -132,6 +135,9 @@ cdef inline void search_level(
     open_tree(host, &tree, pools.points + first * d, end - first, d)
     open_tree(host, &queries, points, count, d)
     find_neighbours(host, &tree, &queries, size, found, points)
+    close_tree(host, &tree)
+    close_tree(host, &queries)
+    give_back(host, points, count * d, sizeof(double))
     for node in range(nodes.count if host.status == OK else 0):
         if least <= near.distances[node] < most:
             for j in range(size):

@@ -5,7 +5,7 @@
 from libc.stdint cimport int32_t
 
 from .. cimport simd
-from ..host cimport take_doubles
+from ..host cimport OK, Host, take_doubles
 from ..runtime.arrays cimport fill
 from ..simd cimport Vec, add, mul, splat, store, sub
 from .field cimport Field
@@ -47,14 +47,14 @@ cdef struct Weighing:
 
 cdef inline void open_weighing(Weighing* weighing, Field* field) noexcept nogil:
     cdef size_t pools = field.pools.count, sites = field.survey.sites.count
-    cdef double* room = take_doubles(field.survey.host, 3 * pools + 3 * sites + field.nodes.count)
-    if room == NULL:
-        return
-    weighing.field, weighing.values, weighing.misfits = field, room, room + pools
-    weighing.amounts, weighing.change = room + 2 * pools, room + 3 * pools
-    weighing.residuals, weighing.unheard = weighing.change + sites, weighing.change + 2 * sites
-    weighing.variances = weighing.change + 3 * sites
-    fill(weighing.amounts, pools + sites, 0)
+    cdef Host* host = field.survey.host
+    weighing.field, weighing.variances = field, take_doubles(host, field.nodes.count)
+    weighing.values, weighing.misfits = take_doubles(host, pools), take_doubles(host, pools)
+    weighing.amounts, weighing.change = take_doubles(host, pools), take_doubles(host, sites)
+    weighing.residuals, weighing.unheard = take_doubles(host, sites), take_doubles(host, sites)
+    if host.status == OK:
+        fill(weighing.amounts, pools, 0)
+        fill(weighing.change, sites, 0)
 
 
 cdef inline void measure_places(

@@ -11,7 +11,7 @@ from libc.math cimport INFINITY
 from libc.stdint cimport uint8_t, uint32_t
 
 from .. cimport simd
-from ..host cimport OK, Host, run, stopped, take, take_doubles, workers_for
+from ..host cimport OK, Host, give_back, run, stopped, take, take_doubles, workers_for
 from ..runtime.arrays cimport Interval, ceil_div, extent, round_up
 from ..runtime.select cimport select
 from ..simd cimport Vec
@@ -207,3 +207,4 @@ cdef inline void build_tree(Host* host, Tree* tree) noexcept nogil:
         build.to_the_leaves = <size_t>1 << build.depth >= workers
         run(host, grow_task, &build, <size_t>1 << build.depth, workers)
         build.depth += 1
+    give_back(host, build.spare, room, sizeof(double))

@@ -9,13 +9,13 @@ from libc.math cimport sqrt
 from libc.stdint cimport int32_t, uint64_t
 from libc.string cimport memcpy
 
-from ..host cimport OK, Host, run, workers_for
+from ..host cimport OK, Host, give_back, run, workers_for
 from ..request cimport Points
-from ..runtime.arrays cimport ceil_div
+from ..runtime.arrays cimport Interval, ceil_div
 from .build cimport build_tree
 from .metric cimport EUCLIDEAN
 from .sorted_sets cimport collect_sorted
-from .tree cimport Node, Tree, column_of, leaf_at, load_points
+from .tree cimport MIN_LEAF, Node, Tree, column_of, leaf_at, load_points
 from .walk cimport Group, Walk, open_walk
 
 
@@ -40,6 +40,12 @@ cdef inline void open_tree(
     load_points(host, tree, Points(points, n, d, <int>d, 1), NULL, LEAF_SIZE)
     if host.status == OK:
         build_tree(host, tree)
+
+
+cdef inline void close_tree(Host* host, const Tree* tree) noexcept nogil:
+    give_back(host, tree.columns, (tree.d + 1) * tree.stride, sizeof(double))
+    give_back(host, tree.boxes, tree.n // MIN_LEAF * 2 * tree.d, sizeof(Interval))
+    give_back(host, tree.nodes, tree.n // MIN_LEAF * 2, sizeof(Node))
 
 
 cdef inline void search_block(void* job, size_t task, size_t worker) noexcept nogil:
