@@ -225,8 +225,6 @@ def _answer(
     places = read_places(x, "x")
     if hold not in (True, False) or (hold and len(places.axes) > 1):
         raise ValueError(f"hold must be True or False, and True needs scalar x; it is {hold!r}")
-    if hold and places.radii is not None:  # a state then starts with its period
-        places = places._replace(points=places.points - places.radii[:, None], radii=None)
     members, labels = members_of(support)
     crs = common_crs(places.crs, *(getattr(each, "crs", None) for each in [support, *members]))
     request = Request(

@@ -3,14 +3,18 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from .._input import Array, Floats
 from . import answer as at
-from .answer import Answer, integrate_boxes
+from .answer import Answer, Nodes, integrate_nodes
 from .sample import Sample
+
+SPARE_NODES = 512  # gaps get a node for each missing period, up to so many more than the rows
+GAP_FREEDOM = 8  # the error within one gap is judged from about so many rows beside it
 
 
 class Intervals(NamedTuple):
@@ -63,16 +67,21 @@ def integrate_steps(
     supports[:, at.EFFECTIVE_ROWS] = 1 / np.maximum(np.bincount(owner, weights**2, count), 1e-300)
     supports[part[::-1], at.BOUNDS], supports[part, at.BOUNDS + 1] = lower[::-1], upper
     if detail >= 0:
-        own = owner == detail
-        own_weights = np.bincount(order[step[own]], weights[own], len(order)).astype(float)
-        answer = answer._replace(weights=own_weights, errors=noise[own].T)
+        its_weights = np.bincount(order[step], weights * (owner == detail), len(order))
+        answer = Answer(table, supports, its_weights, noise[owner == detail].T)
 
     _, interval, gaps = _gaps(steps, sample.group_count).overlaps(wanted)
     if sample.request.hold:
         answer.refuse(part[interval], at.TOO_EARLY)
-    elif len(interval):
-        answer = _bridged(answer, sample, gaps, part[interval], detail)
+    else:
+        starts = gaps.group.searchsorted(np.arange(sample.group_count + 1))
+        bridged = np.flatnonzero(np.diff(starts) * np.diff(sample.row_starts))
+        for each in sample.request.progress.each(bridged.tolist()):
+            own = slice(*starts[each : each + 2])
+            its = Intervals(*(field[own] for field in gaps))
+            answer = _bridge(answer, sample.group(each), its, part[interval[own]], detail)
     answer.refuse(~(sizes > 0), at.TOO_FEW_ROWS)
+    answer.refuse(part[np.diff(sample.row_starts)[group] == 0], at.TOO_FEW_ROWS)
     table[..., : at.FREEDOM] *= 1 if sample.request.averaging else sizes[:, None, None]
     return answer
 
@@ -82,15 +91,15 @@ def _steps(sample: Sample) -> tuple[Array, Intervals, Floats, Floats]:
     group, x = sample.row_groups, sample.x[:, 0]
     order = np.lexsort([x, group])  # stable, so that the last of several changes at once holds
     x, y, last = x[order], sample.y[order], np.diff(group, append=-1) != 0
-    if sample.radii is None:
-        ends = np.where(last, np.inf, np.roll(x, -1))
-        return order, Intervals(x, ends, group), np.ones(len(x)), np.zeros_like(y)
+    radii = 0 if sample.radii is None else sample.radii[order]
+    if sample.request.hold:  # a state starts with its period
+        ends = np.where(last, np.inf, np.roll(x - radii, -1))
+        return order, Intervals(x - radii, ends, group), np.ones(len(x)), np.zeros_like(y)
     # The rows of one period share it, and their scatter is the error of their mean.
     period = np.cumsum(np.roll(last | (x != np.roll(x, -1)), 1)) - 1
     repeats = np.bincount(period)[period, None]
     deviations = y - _totals(np.add, y / repeats, period, len(x))[period]
     deviations *= np.sqrt(repeats / np.maximum(repeats - 1, 1))
-    radii = sample.radii[order]
     return order, Intervals(x - radii, x + radii, group), 1 / repeats[:, 0], deviations
 
 
@@ -103,32 +112,43 @@ def _gaps(steps: Intervals, group_count: int) -> Intervals:
     return Intervals(lower[real], upper[real], np.insert(steps.group, starts, groups)[real])
 
 
-def _bridged(answer: Answer, sample: Sample, gaps: Intervals, owner: Array, detail: int) -> Answer:
-    """Adds the core's estimates for the stretches that no period covers, as if independent."""
+def _bridge(answer: Answer, sample: Sample, gaps: Intervals, owner: Array, detail: int) -> Answer:
+    """Adds to one group's parts the core's estimates for what no period covers.
+
+    A part's gaps are estimated together, as their errors have much in common.
+    """
     table, supports, weights, errors = answer
+    lengths, period = gaps.upper - gaps.lower, 2 * float(np.mean(np.asarray(sample.radii)))
+    width = max(period, lengths.sum() / (SPARE_NODES + len(sample.x)))
+    counts = np.maximum(np.round(lengths / width), 1).astype(np.intp)
+    gap, rank = spread(counts)
+    widths = (lengths / counts)[gap]
+    points = (gaps.lower[gap] + (rank + 0.5) * widths)[:, None]
+    parts, starts = np.unique(owner[gap], return_index=True)
+    nodes = [Nodes(points[a:b], widths[a:b], gap[:0]) for a, b in pairwise([*starts, len(gap)])]
+    wanted = int(parts.searchsorted(detail)) if detail in parts else -1
     sample = replace(sample, request=replace(sample.request, averaging=True))
-    starts = gaps.group.searchsorted(np.arange(sample.group_count + 1))
-    found = integrate_boxes(sample, gaps.lower, gaps.upper, starts, -1)
-    lengths = gaps.upper - gaps.lower
-    shares = lengths / supports[owner, at.SIZE]
+    found = integrate_nodes(sample, sample.x, nodes, 1, wanted)
+
+    sizes = found.supports[:, at.SIZE]
+    shares = sizes / supports[parts, at.SIZE]
     terms = found.table[..., : at.FREEDOM] * shares[:, None, None]
     # A period that was not seen has noise of its own, which is part of the truth.
-    unseen = found.supports[:, at.EFFECTIVE_ROWS] * sample.request.axes[0].period / lengths
-    own_noise = terms[..., at.NOISE] * np.sqrt(unseen)[:, None]
-    terms[..., at.INTERPOLATION] = np.hypot(terms[..., at.INTERPOLATION], own_noise)
-    np.add.at(table[..., at.VALUE], owner, terms[..., at.VALUE])
-    np.hypot.at(table[..., at.NOISE : at.FREEDOM], owner, terms[..., at.NOISE :])
-    np.maximum.at(table[..., at.FREEDOM], owner, found.table[..., at.FREEDOM])
-    np.maximum.at(supports[:, at.VERDICT], owner, found.supports[:, at.VERDICT])
-    if detail >= 0 and supports[detail, at.VERDICT] < at.TOO_FEW_ROWS:
-        bridges = np.zeros((sample.y.shape[1], 1))
-        for gap in np.flatnonzero(owner == detail):
-            _, _, its_weights, its_errors = integrate_boxes(sample, *gaps[:2], starts, int(gap))
-            weights, bridges = (
-                weights + shares[gap] * its_weights,
-                bridges + shares[gap] * its_errors,
-            )
-        errors = np.hstack([np.asarray(errors), bridges])
+    unseen = np.sqrt(found.supports[:, at.EFFECTIVE_ROWS] * period / sizes)[:, None]
+    interpolation = terms[..., at.INTERPOLATION]
+    np.hypot(interpolation, terms[..., at.NOISE] * unseen, out=interpolation)
+    table[parts, :, at.VALUE] += terms[..., at.VALUE]
+    causes = slice(at.NOISE, at.FREEDOM)
+    table[parts, :, causes] = np.hypot(table[parts, :, causes], terms[..., causes])
+    gap_count = sizes**2 / np.bincount(owner, lengths**2)[parts]  # as if of equal length
+    freedom = np.minimum(found.table[..., at.FREEDOM], GAP_FREEDOM * gap_count[:, None])
+    table[parts, :, at.FREEDOM], supports[parts, at.VERDICT] = (
+        freedom,
+        found.supports[:, at.VERDICT],
+    )
+    if found.weights is not None:
+        weights = np.asarray(weights) + shares[wanted] * found.weights
+        errors = np.hstack([np.asarray(errors), shares[wanted] * np.asarray(found.errors)])
     return Answer(table, supports, weights, errors)
 
 

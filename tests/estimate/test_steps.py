@@ -1,10 +1,13 @@
 """`hold` and periods give exact sums, and only what no period covers is estimated."""
 
+from unittest.mock import Mock
+
 import numpy as np
 import pandas as pd
 import pytest
 
 from knnidw import IdentificationError, Population, Region, average, estimate
+from knnidw._dispatch import native
 
 MONTHS = pd.period_range("2023-01", periods=12, freq="M")
 DAYS = MONTHS.days_in_month.to_numpy()
@@ -110,3 +113,40 @@ def test_missing_periods_are_estimated_with_their_own_noise():
     assert result.standard_error < 0.06
     assert result.weights @ y[kept] == pytest.approx(result.value)
     assert result.weights.sum() == pytest.approx(1)
+
+
+@pytest.mark.parametrize(("missing", "every"), [(0.5, None), (0.85, None), (0.4, "5D")])
+def test_intervals_cover_when_many_periods_are_missing(missing, every):
+    days, covered = pd.period_range("2023-01-01", periods=365, freq="D"), []
+    for rng in map(np.random.default_rng, range(20 if every else 100)):
+        y, kept = rng.standard_normal(365), rng.random(365) > missing
+        y = y.cumsum() if every else y
+        result = average(y[kept], days[kept], support=(days[0], days[-1]), every=every)
+        truth = y.reshape(-1, 5).mean(axis=1) if every else y.mean()
+        low, high = result.confidence_interval()
+        covered.append(np.mean(((low < truth) & (truth < high))[result.standard_error > 0]))
+    assert np.mean(covered) >= 0.9
+
+
+def test_the_weights_of_many_gaps_take_one_call_of_the_core(monkeypatch):
+    rng, hours = np.random.default_rng(0), pd.period_range("2023", periods=2000, freq="h")
+    y, kept = rng.standard_normal((2000, 2)).cumsum(axis=0), rng.random(2000) < 0.8
+    result = average(y[kept], hours[kept], every="MS")["2023-02-01"]
+    monkeypatch.setattr(native, "integrate", core := Mock(wraps=native.integrate))
+    np.testing.assert_allclose(result.weights @ y[kept], result.value)
+    np.testing.assert_allclose(result.covariance.diagonal(), result.standard_error**2)
+    assert core.call_count == 1
+
+
+def test_a_group_of_periods_equals_the_call_on_its_rows_alone():
+    y, by = Y + np.sin(Y), np.array([0, 0, 1, 1, 0, 1, 1, 0, 1, 1, 2, 1])
+    y[by == 2] = np.nan
+    results = average(y, MONTHS, by=by, support=("2023", "2023"), nan_policy="omit")
+    alone = average(y[by == 1], MONTHS[by == 1], support=("2023", "2023"))
+    assert results[1].confidence_interval() == pytest.approx(alone.confidence_interval())
+    assert "too few rows" in results.note[2]
+
+
+def test_a_held_period_is_included_whole():
+    assert estimate(Y, MONTHS, hold=True, unit="D").value == pytest.approx(Y @ DAYS)
+    assert estimate([1, 2], MONTHS[[0, 2]], hold=True, unit="D").value == pytest.approx(59 + 62)
