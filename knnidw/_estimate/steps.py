@@ -68,7 +68,7 @@ def integrate_steps(
     supports[part[::-1], at.BOUNDS], supports[part, at.BOUNDS + 1] = lower[::-1], upper
     if detail >= 0:
         its_weights = np.bincount(order[step], weights * (owner == detail), len(order))
-        answer = Answer(table, supports, its_weights, noise[owner == detail].T)
+        answer = Answer(table, supports, its_weights.astype(float), noise[owner == detail].T)
 
     _, interval, gaps = _gaps(steps, sample.group_count).overlaps(wanted)
     if sample.request.hold:
@@ -126,6 +126,7 @@ def _bridge(answer: Answer, sample: Sample, gaps: Intervals, owner: Array, detai
     points = (gaps.lower[gap] + (rank + 0.5) * widths)[:, None]
     parts, starts = np.unique(owner[gap], return_index=True)
     nodes = [Nodes(points[a:b], widths[a:b], gap[:0]) for a, b in pairwise([*starts, len(gap)])]
+    nodes[0] = nodes[0]._replace(rows=np.arange(len(sample.x)))  # so that every row informs
     wanted = int(parts.searchsorted(detail)) if detail in parts else -1
     sample = replace(sample, request=replace(sample.request, averaging=True))
     found = integrate_nodes(sample, sample.x, nodes, 1, wanted)
@@ -142,10 +143,8 @@ def _bridge(answer: Answer, sample: Sample, gaps: Intervals, owner: Array, detai
     table[parts, :, causes] = np.hypot(table[parts, :, causes], terms[..., causes])
     gap_count = sizes**2 / np.bincount(owner, lengths**2)[parts]  # as if of equal length
     freedom = np.minimum(found.table[..., at.FREEDOM], GAP_FREEDOM * gap_count[:, None])
-    table[parts, :, at.FREEDOM], supports[parts, at.VERDICT] = (
-        freedom,
-        found.supports[:, at.VERDICT],
-    )
+    table[parts, :, at.FREEDOM] = freedom
+    supports[parts, at.VERDICT] = found.supports[:, at.VERDICT]
     if found.weights is not None:
         weights = np.asarray(weights) + shares[wanted] * found.weights
         errors = np.hstack([np.asarray(errors), shares[wanted] * np.asarray(found.errors)])

@@ -150,3 +150,11 @@ def test_a_group_of_periods_equals_the_call_on_its_rows_alone():
 def test_a_held_period_is_included_whole():
     assert estimate(Y, MONTHS, hold=True, unit="D").value == pytest.approx(Y @ DAYS)
     assert estimate([1, 2], MONTHS[[0, 2]], hold=True, unit="D").value == pytest.approx(59 + 62)
+
+
+def test_a_long_gap_in_noise_is_estimated_as_well_as_between_instants():
+    days, kept = pd.period_range("2023-01-01", periods=365, freq="D"), np.r_[:150, 220:365]
+    records = np.random.default_rng(0).standard_normal((50, len(kept)))
+    gaps = [(365 * average(y, days[kept]).value - y.sum()) / 70 for y in records]
+    instants = [average(y, kept + 0.5, support=(150, 220)).value for y in records]
+    assert np.std(gaps) < 1.3 * np.std(instants)
