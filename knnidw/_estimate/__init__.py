@@ -8,7 +8,7 @@ support      what every kind of support does. The kinds are `box`, `windows`, `r
 blocks       fits nodes to the edge of a shape
 steps        exact sums for a y that is held, or constant over periods
 figures      what all results share; `result` is one of them, and `results` many
-drawing      what their plots show; `student` gives their intervals
+drawing      their plots; `student` gives their intervals
 """
 
 from .calls import average, estimate

@@ -14,18 +14,17 @@ from numpy.typing import ArrayLike
 from .. import _input
 from .._dispatch import native
 from .._errors import IdentificationError, NotFiniteError, OutOfRangeError
-from .._input import Axis, read_places
+from .._input import Axis, Level, read_places
 from .._input.containers import FLOAT
 from .._input.geometry import common_crs
-from .._input.labels import Level, implied
+from .._input.labels import implied
 from .._input.times import duration
 from . import answer as at
 from .box import Box, read_box
-from .figures import with_columns
 from .globe import is_lonlat
 from .population import Population
 from .region import Region
-from .result import Estimate, detail_of
+from .result import Estimate
 from .results import Estimates
 from .sample import Request, Sample, read_sample
 from .stated import members_of, read_support
@@ -305,15 +304,14 @@ def _unit(unit: Any, axes: list[Axis], averaging: bool, supports: list[Any]) -> 
 
 
 def _one(sample: Sample, support: Support) -> Estimate:
-    detailed = sample.x.shape[1] > 1  # for vector x the weights cost nothing more
-    answer, missing = support.answer(sample, 0 if detailed else -1)
-    result = Estimate(answer.table, answer.supports, sample, support)
+    answer = support.answer(sample, 0 if sample.x.shape[1] > 1 else -1)
     verdict = int(answer.supports[0, at.VERDICT])
     if verdict not in (at.ANSWERED, at.WIDENED, at.MISSING):
         error = OutOfRangeError if verdict == at.OUT_OF_RANGE else IdentificationError
         raise error(at.NOTES[verdict])
-    if detailed and verdict != at.MISSING:
-        result._detail = detail_of(answer, missing)
+    result = Estimate(answer.table, answer.supports, sample, support)
+    if answer.weights is not None and verdict != at.MISSING:  # for vector x they cost no more
+        result._detail = answer[2:]
     return result
 
 
@@ -324,15 +322,10 @@ def _many(
     sources = np.column_stack([owners, np.arange(len(owners))])
     levels = [level.take(owners) for level in groups]
     levels += [] if parts is None else [parts.take(sources[:, 1] % len(parts.labels))]
-    if not sample.columns_differ():
-        answer, missing = support.answer(sample)
-        omitted += int(missing.sum())
-        return Estimates(answer.table, answer.supports, sample, support, levels, sources, omitted)
-    answers = []
-    for column in sample.request.progress.each(range(sample.y.shape[1])):
-        answer, missing = support.answer(sample.column(column))
-        answers.append(answer)
-        omitted += int(missing.sum())
-    levels = with_columns(levels, len(owners), sample)
-    sources = np.c_[sources.repeat(len(answers), 0), np.tile(range(len(answers)), len(owners))]
-    return Estimates(*interleaved(answers)[:2], sample, support, levels, sources, omitted)
+    split, answers = sample.y.shape[1] * sample.columns_differ(), []
+    for column in sample.request.progress.each(range(split or 1)):
+        rows = sample.column(column) if split else sample
+        answers.append(support.answer(rows))
+        omitted += int(rows.missing().sum())
+    levels = sample.with_columns(levels, len(owners)) if split else levels
+    return Estimates(*interleaved(answers)[:2], sample, support, levels, sources, omitted, split)

@@ -1,5 +1,6 @@
 """What one result and many have in common: the core's figures, by name."""
 
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, TypeAlias
 
@@ -12,17 +13,20 @@ from .._report import frame, tables
 from . import answer as at
 from .sample import Sample
 from .student import critical_value
+from .support import Support
 
 # A float for one result and a vector y. Many results add a first axis, and columns of y a last.
 Figure: TypeAlias = Any
 
 
+@dataclass(repr=False, eq=False)
 class Figures:
     """Each attribute is worked out when first read, so a subclass may simply assign it."""
 
     _table: Floats  # (results, columns, 6) and
     _supports: Floats  # (results, 6 + 2 d), as in `Answer`
     _sample: Sample
+    _support: Support
 
     @cached_property
     def value(self) -> Figure:
@@ -99,7 +103,7 @@ class Figures:
             raise ValueError(
                 f"confidence_level must be between 0 and 1, such as 0.95, not {confidence_level!r}"
             )
-        low, high = self._limits(confidence_level)
+        _, low, high = self._with_limits(confidence_level)
         return self._by_column(low), self._by_column(high)
 
     def to_frame(self, confidence_level: float = 0.95) -> Any:
@@ -142,7 +146,8 @@ class Figures:
     def _counts(self, column: int) -> Array:
         return np.nan_to_num(self._supports[:, column]).astype(np.int64)
 
-    def _limits(self, level: float) -> tuple[Floats, Floats]:
+    def _with_limits(self, level: float = 0.95) -> Floats:
+        """The values, and the low and the high ends of their intervals."""
         values, freedom = self._table[..., at.VALUE], self._table[..., at.FREEDOM]
         margins = self._standard_errors() * critical_value(float(level), freedom)
         margins += 1e-14 * np.abs(values)  # rounding, which is all the error of a constant y
@@ -153,7 +158,7 @@ class Figures:
         limited = self._yes_no() & (not self._sample.stepwise)
         np.minimum(low, size - unseen, out=low, where=limited)
         np.maximum(high, unseen, out=high, where=limited)
-        return low, high
+        return np.array([values, low, high])
 
     def _yes_no(self) -> Array:
         return self._sample.yes_no()
@@ -175,14 +180,14 @@ class Figures:
     def _figure_cells(self, rows: Array) -> list[list[str]]:
         """The estimate, its error and its interval as text, for these rows of `to_frame`."""
         cells = [["estimate", "std. error", "95% interval"]]
-        figures = self._table[..., at.VALUE], *self._limits(0.95), self._standard_errors()
+        figures = *self._with_limits(), self._standard_errors()
         for *numbers, error in np.reshape(figures, (4, -1)).T[rows].tolist():
             value, low, high, error = tables.rounded(numbers, error)
             cells.append([value, error, f"{low} to {high}"])
         return cells
 
     def _by_column(self, figures: Floats) -> Figure:
-        raise NotImplementedError
+        return self._by_result(figures[:, 0] if self._sample.single else figures)
 
     def _by_result(self, figures: Array) -> Figure:
         raise NotImplementedError
@@ -193,14 +198,3 @@ class Figures:
 
     def _summary(self) -> tables.Summary:
         raise NotImplementedError
-
-
-def with_columns(levels: list[Level], count: int, sample: Sample) -> list[Level]:
-    """The labels of `count` results, each repeated for the columns of y, and then the columns'."""
-    results, columns = np.indices((count, sample.y.shape[1])).reshape(2, -1)
-    return [*(level.take(results) for level in levels), column_level(sample).take(columns)]
-
-
-def column_level(sample: Sample) -> Level:
-    labels = sample.names or (["y"] if sample.single else range(sample.y.shape[1]))
-    return Level("column", np.fromiter(labels, object) if sample.names else np.array(labels))

@@ -1,25 +1,19 @@
 """One result of `estimate` or `average`."""
 
-from __future__ import annotations
-
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from .._input import Array, Floats, Level
 from .._report import tables
+from .._report.plots import Drawing
 from . import answer as at
-from .answer import Answer
-from .figures import Figure, Figures, column_level
+from .drawing import draw_one
+from .figures import Figure, Figures
 from .population import Population
 from .region import Region
-from .sample import Sample
-from .support import Support
-
-if TYPE_CHECKING:
-    import matplotlib.figure
 
 
 class Estimate(Figures):
@@ -35,9 +29,6 @@ class Estimate(Figures):
     >>> result.value, result.weights, result.quantile(0.5)
     (2.5, array([0.25, 0.5 , 0.25]), 1.0)
     """
-
-    def __init__(self, table: Floats, supports: Floats, sample: Sample, support: Support) -> None:
-        self._table, self._supports, self._sample, self._support = table, supports, sample, support
 
     @cached_property
     def weights(self) -> Floats:
@@ -105,23 +96,21 @@ class Estimate(Figures):
         found = found[..., 0] if self._sample.single else found
         return found if found.ndim else found.item()
 
-    def plot(self) -> matplotlib.figure.Figure:
+    def plot(self) -> Drawing:
         """Draws y and the weights against scalar x, or on a map of x's first two columns.
 
         Returns
         -------
         matplotlib.figure.Figure
         """
-        from .drawing import draw_one
-
-        return draw_one(self)
+        return draw_one(self, self._detail[0] * self._at_one().item())
 
     @cached_property
-    def _detail(self) -> tuple[Floats, Floats]:
+    def _detail(self) -> tuple[Any, Any]:
         """The core gives the same bits again, so what few callers read is asked for when read."""
         if self._supports[0, at.VERDICT] >= at.TOO_FEW_ROWS:
             return np.full(len(self._sample.y), np.nan), np.full((self._table.shape[1], 1), np.nan)
-        return detail_of(*self._support.answer(self._sample, self._support.part))
+        return self._support.answer(self._sample, self._support.part)[2:]
 
     def _declustered(self) -> Floats:
         weights = np.maximum(self._detail[0], 0)
@@ -134,25 +123,18 @@ class Estimate(Figures):
             for side in sides.tolist()
         ]
 
-    def _by_column(self, figures: Floats) -> Figure:
-        return figures.item() if self._sample.single else figures[0].copy()
-
     def _by_result(self, figures: Array) -> Figure:
-        return figures.item()
+        return figures.item() if figures.ndim == 1 else figures[0].copy()
 
     def _frame_levels(self) -> list[Level]:
-        return [column_level(self._sample)]
-
-    def _labels(self) -> list[str]:
-        numbered = not (self._sample.names or self._sample.single)
-        return [f"y[{at}]" if numbered else str(at) for at in column_level(self._sample).labels]
+        return self._sample.with_columns([], 1)
 
     def _summary(self) -> tables.Summary:
         errors = self._standard_errors()[0, :, None]
         shares = (self._table[0, :, at.NOISE : at.FREEDOM] / np.where(errors > 0, errors, 1)) ** 2
         shown = tables.shown_rows(len(errors))
         parts = [at.COMPONENTS, *([f"{share:.0%}" for share in row] for row in shares[shown])]
-        labels = ["", *np.array(self._labels(), object)[shown]]
+        labels = ["", *np.array(self._sample.column_texts(), object)[shown]]
         rows = zip(labels, self._figure_cells(shown), parts, strict=True)
         cells = [[label, *figures, *causes] for label, figures, causes in rows]
 
@@ -178,10 +160,3 @@ class Estimate(Figures):
             whole = np.prod(np.diff(self._supports[0, at.BOUNDS :].reshape(2, -1), axis=0))
         partial = request.lonlat or self.support_size < 0.999 * whole * request.unit
         return f"of {size} in {box}" if partial else box
-
-
-def detail_of(answer: Answer, missing: Array) -> tuple[Floats, Floats]:
-    """A weight for every row, missing or not, and the errors."""
-    weights = np.zeros(len(missing))
-    weights[~missing] = answer.weights
-    return weights, np.asarray(answer.errors)

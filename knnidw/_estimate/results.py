@@ -1,25 +1,21 @@
 """Many results of one call: for groups, windows or several supports."""
 
-from __future__ import annotations
-
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from .._input import Array, Floats, Level
 from .._report import tables
+from .._report.plots import Drawing
 from . import answer as at
-from .figures import Figure, Figures, with_columns
+from .drawing import draw_many
+from .figures import Figure, Figures
 from .result import Estimate
-from .sample import Sample
-from .support import Support
-
-if TYPE_CHECKING:
-    import matplotlib.figure
 
 
 @dataclass(repr=False, eq=False)
@@ -38,13 +34,10 @@ class Estimates(Figures):
     (array([ 7., 22.]), array([3., 1.]))
     """
 
-    _table: Floats
-    _supports: Floats
-    _sample: Sample
-    _support: Support
     _levels: list[Level]
-    _sources: Array  # each result's group, its part, and its column of y if it has only one
+    _sources: Array  # the group and the number of each part
     _omitted: int = 0
+    _split: int = 0  # the columns of y, if they differ, so that a part has a result for each
 
     @property
     def labels(self) -> list[Any]:
@@ -61,16 +54,19 @@ class Estimates(Figures):
     def __getitem__(self, label: object) -> Any:
         """The `Estimate` with this label, or the `Estimates` whose labels start with it."""
         key = label if isinstance(label, tuple) and len(self._levels) > 1 else (label,)
-        found = np.arange(len(self) if len(key) <= len(self._levels) else 0)
+        count = len(self) if 0 < len(key) <= len(self._levels) else 0
+        found = np.array((count and self._index.get(key[0])) or np.arange(count))
         for level, wanted in zip(self._levels, key, strict=False):
             found = found[_matches(level.labels[found], wanted)]
         if len(found) == 0:
             raise KeyError(f"no result has the label {label!r}; the first has {self.labels[0]!r}")
-        if len(key) == len(self._levels) and len(found) == 1:
+        if len(key) == len(self._levels):
+            if len(found) > 1:
+                raise KeyError(f"{len(found)} results have the label {label!r}: use items()")
             return self._one(found[0])
-        levels = [level.take(found) for level in self._levels[len(key) :] or self._levels]
-        figures = self._table[found], self._supports[found]
-        return Estimates(*figures, self._sample, self._support, levels, self._sources[found])
+        levels, step = [level.take(found) for level in self._levels[len(key) :]], self._split or 1
+        shared = self._table[found], self._supports[found], self._sample, self._support
+        return Estimates(*shared, levels, self._sources[found[::step] // step], 0, self._split)
 
     def items(self) -> Iterator[tuple[Any, Estimate]]:
         """Each label with its `Estimate`."""
@@ -78,52 +74,50 @@ class Estimates(Figures):
 
     def quantile(self, q: ArrayLike) -> Floats:
         """`Estimate.quantile` for each result, along a first axis. Each needs its own weights."""
-        found = np.array([result.quantile(q) for _, result in self.items()])
-        if self._column_count == 0:
+        with self._sample.request.progress as progress:
+            found = np.array([self._one(at).quantile(q) for at in progress.each(range(len(self)))])
+        if not self._split:
             return found
-        found = np.moveaxis(found.reshape(-1, self._column_count, *found.shape[1:]), 1, -1)
+        found = np.moveaxis(found.reshape(-1, self._split, *found.shape[1:]), 1, -1)
         return found if len(self._levels) > 1 else found[0]
 
-    def plot(self) -> matplotlib.figure.Figure:
+    def plot(self) -> Drawing:
         """Draws a band over the windows, or else each result with its interval.
 
         Returns
         -------
         matplotlib.figure.Figure
         """
-        from .drawing import draw_many
+        return draw_many(self, self._sources[:, 1])
 
-        return draw_many(self)
-
-    @property
-    def _column_count(self) -> int:
-        """How many results in a row are the columns of y, or 0 if each result has them all."""
-        return self._sample.y.shape[1] if self._sources.shape[1] > 2 else 0
+    @cached_property
+    def _index(self) -> dict[object, list[int]]:
+        """The results under each first label, if those are objects, which are slow to search."""
+        index, labels = defaultdict(list), self._levels[0].labels
+        for result, label in enumerate(labels.tolist() if labels.dtype.kind == "O" else []):
+            index[label].append(result)
+        return index
 
     def _one(self, result: int) -> Estimate:
-        group, part, *column = self._sources[result].tolist()
+        source, column = divmod(result, self._split or 1)
+        group, part = self._sources[source].tolist()
         sample = self._sample.group(group)
         figures = self._table[result : result + 1], self._supports[result : result + 1]
-        sample = sample.column(*column) if column else sample
+        sample = sample.column(column) if self._split else sample
         return Estimate(*figures, sample, self._support.select(part))
 
     def _yes_no(self) -> Array:
-        columns = self._sources[:, 2:] if self._column_count else np.arange(self._table.shape[1])
-        return self._sample.yes_no()[self._sources[:, :1], columns]
-
-    def _by_column(self, figures: Floats) -> Figure:
-        vector = self._sample.single or self._column_count
-        return self._by_result(figures[:, 0]) if vector else figures.copy()
+        return self._sample.yes_no()[self._sources[:, 0]].reshape(len(self), -1)
 
     def _by_result(self, figures: Array) -> Figure:
         """The shape is the same whether or not `nan_policy` set the columns apart."""
-        table = self._column_count and len(self._levels) > 1
-        return (figures.reshape(-1, self._column_count) if table else figures).copy()
+        if self._split:
+            figures = figures.reshape((-1, self._split) if len(self._levels) > 1 else -1)
+        return figures.copy()
 
     def _frame_levels(self) -> list[Level]:
-        if self._sample.single or self._column_count:
-            return self._levels
-        return with_columns(self._levels, len(self), self._sample)
+        whole = self._sample.single or self._split
+        return self._levels if whole else self._sample.with_columns(self._levels, len(self))
 
     def _summary(self) -> tables.Summary:
         levels, count = self._frame_levels(), self._table[..., 0].size
@@ -132,7 +126,7 @@ class Estimates(Figures):
         sizes = ["rows", *map("{:,}".format, self._counts(at.ROWS)[shown // self._table.shape[1]])]
         rows = zip(*texts, *zip(*self._figure_cells(shown), strict=True), sizes, strict=True)
         omission = tables.omission(self._omitted)
-        notes = [omission + ", over all columns" * bool(self._column_count)] * bool(omission)
+        notes = [omission + ", over all columns" * bool(self._split)] * bool(omission)
         for note, times in Counter(filter(None, self._remarks())).most_common(5):
             notes.append(f"For {times:,} of {len(self):,} results: {note}")
         title = f"{self._heading()}s, {len(self):,} result{'s' * (len(self) > 1)}"

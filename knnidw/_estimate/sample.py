@@ -71,6 +71,17 @@ class Sample:
         y = self.y[:, at].copy()
         return replace(self, y=y, single=True, names=names, boolean=boolean)  # type: ignore[arg-type]
 
+    def with_columns(self, levels: list[Level], count: int) -> list[Level]:
+        """The labels of `count` results, each repeated for the columns of y, and the columns'."""
+        results, columns = np.indices((count, self.y.shape[1])).reshape(2, -1)
+        names = self.names or (["y"] if self.single else None)
+        labels = columns if names is None else np.fromiter(names, object)[columns]
+        return [*(level.take(results) for level in levels), Level("column", labels)]
+
+    def column_texts(self) -> list[str]:
+        numbered = (f"y[{at}]" for at in range(self.y.shape[1]))
+        return list(map(str, self.names or (["y"] if self.single else numbered)))
+
     def missing(self) -> Array:
         """Which rows lack x or any column of y."""
         missing = np.zeros(len(self.y), bool)

@@ -39,8 +39,8 @@ class Support:
         """For a plot, on the axes of x: lines of shape (m, 2), or intervals for scalar x."""
         return []
 
-    def answer(self, sample: Sample, detail: int = -1) -> tuple[Answer, Array]:
-        """The answer in the caller's units, and which rows were left out of it as missing."""
+    def answer(self, sample: Sample, detail: int = -1) -> Answer:
+        """The answer in the caller's units, with a weight of 0 for a row that is missing."""
         request, missing = sample.request, sample.missing()
         answer = self.integrate(sample.without(missing), detail).enlarged(request.unit, sample)
         beyond = ~np.isfinite(answer.table[..., :-1]).all(axis=(1, 2))
@@ -48,7 +48,11 @@ class Support:
         answer.refuse(beyond & (answer.supports[:, VERDICT] < TOO_FEW_ROWS), OUT_OF_RANGE)
         if request.propagate:
             answer.refuse(np.isin(self.part_groups(sample), sample.row_groups[missing]), MISSING)
-        return answer, missing
+        if answer.weights is None or not missing.any():
+            return answer
+        weights = np.zeros(len(missing))
+        weights[~missing] = answer.weights
+        return answer._replace(weights=weights)
 
 
 class Several(Support):

@@ -4,7 +4,7 @@ import sys
 import threading
 from collections.abc import Iterator, Sequence
 from time import monotonic
-from typing import TypeVar
+from typing import Self, TypeVar
 
 Item = TypeVar("Item")
 
@@ -15,16 +15,16 @@ PAUSE = 0.2  # and between updates
 class Progress:
     """Silent except within a `with` block, whose end wipes the line."""
 
-    def __init__(self) -> None:
-        self.active = self._shown = False
-        self._start, self._width, self._due = 0.0, 1.0, 0.0
+    active = _shown = False
+    _start, _width, _due = 0.0, 1.0, 0.0
 
-    def __enter__(self) -> None:
+    def __enter__(self) -> Self:
         stream = sys.stderr
         notebook = type(stream).__module__.startswith("ipykernel")
         watched = notebook or (hasattr(stream, "isatty") and not stream.closed and stream.isatty())
         self.active = watched and threading.current_thread() is threading.main_thread()
-        self._due = monotonic() + PATIENCE
+        self._start, self._width, self._due = 0.0, 1.0, monotonic() + PATIENCE
+        return self
 
     def __exit__(self, *_: object) -> None:
         if self._shown:

@@ -1,14 +1,9 @@
 """Runs the Monte Carlo study of Jacho-Chávez (2008), Section 3."""
 
 import argparse
-import sys
 
+from .._report.progress import Progress
 from . import run
-
-
-def _show_progress(done: int, total: int) -> None:
-    line = f"{done:,} of {total:,} samples"
-    print(line if done < total else " " * len(line), end="\r", file=sys.stderr, flush=True)
 
 
 def main() -> None:
@@ -23,21 +18,20 @@ def main() -> None:
     parser.add_argument("--figure", metavar="FILE", help="draw Figure 1 (needs matplotlib)")
     options = parser.parse_args()
     try:
-        study = run(
-            sizes=options.sizes,
-            ks=range(1, options.max_k + 1),
-            samples=options.samples,
-            seed=options.seed,
-            progress=_show_progress if sys.stderr.isatty() else None,
-        )
+        with Progress() as progress:
+            study = run(
+                sizes=options.sizes,
+                ks=range(1, options.max_k + 1),
+                samples=options.samples,
+                seed=options.seed,
+                progress=lambda done, total: progress(done / total),
+            )
         print(study)
         if options.csv:
             study.to_csv(options.csv)
         if options.figure:
             study.plot().savefig(options.figure, dpi=150)
-    except ModuleNotFoundError as error:
-        parser.error(f"--figure needs matplotlib: pip install matplotlib ({error})")
-    except (ValueError, OSError) as error:
+    except (ValueError, OSError, ImportError) as error:
         parser.error(str(error))
 
 

@@ -1,18 +1,13 @@
 """A study's results as a table, a CSV file and a figure."""
 
-from __future__ import annotations
-
 import csv
 import os
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from .._input import Floats
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
+from .._report.plots import Drawing, new_figure
 
 _TABLE_KS = 6
 
@@ -73,7 +68,7 @@ class Study:
                 cell = self.estimators[at[0]], self.sizes[at[1]], self.ks[at[2]]
                 writer.writerow([*cell, self.bias[at], self.variance[at], self.mse[at]])
 
-    def plot(self) -> Figure:
+    def plot(self) -> Drawing:
         """Draws the paper's Figure 1, which needs matplotlib.
 
         Returns
@@ -81,24 +76,13 @@ class Study:
         matplotlib.figure.Figure
             The bias, variance and MSE against k, in a row of panels for each size.
         """
-        from matplotlib import pyplot
-
-        figure, panels = pyplot.subplots(
-            len(self.sizes),
-            3,
-            figsize=(10, 0.6 + 2.4 * len(self.sizes)),
-            sharex=True,
-            sharey="col",
-            squeeze=False,
-            layout="constrained",
-        )
+        grid, size = (len(self.sizes), 3), (10, 0.6 + 2.4 * len(self.sizes))
+        figure, panels = new_figure("", grid, size, sharex=True, sharey="col", squeeze=False)
         measures = {"Bias": self.bias, "Variance": self.variance, "MSE": self.mse}
         for column, (title, values) in enumerate(measures.items()):
             for row, n in enumerate(self.sizes):
-                for name, curves, colour in zip(
-                    self.estimators, values, ("k", "0.6"), strict=False
-                ):
-                    panels[row, column].plot(self.ks, curves[row], color=colour, label=name)
+                for name, curves, grey in zip(self.estimators, values, ("0", "0.6"), strict=False):
+                    panels[row, column].plot(self.ks, curves[row], color=grey, label=name)
                 panels[row, column].set_title(f"{title}, n = {n}")
             panels[-1, column].set_xlabel("k")
         panels[0, 0].legend(frameon=False)

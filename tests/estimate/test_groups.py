@@ -1,6 +1,8 @@
 """`by`, several supports and `nan_policy`: each result is that of the call on its rows alone."""
 
 import pickle
+import sys
+from unittest.mock import Mock
 
 import numpy as np
 import pandas as pd
@@ -166,3 +168,24 @@ def test_propagate_spoils_only_the_group_and_column_with_the_gap():
 def test_bad_groups(y, by, message):
     with pytest.raises((TypeError, ValueError), match=message):
         average(y, X, by=by, nan_policy="omit")
+
+
+def test_a_label_that_occurs_twice_names_no_result():
+    y = pd.DataFrame(np.where(X < 0.1, np.nan, Y), columns=["a", "a"])
+    results = average(y, X[:, 0], by=BY, nan_policy="omit")
+    with pytest.raises(KeyError, match="2 results have the label"):
+        results["n", "a"]
+    np.testing.assert_array_equal([at.value for _, at in results["n"].items()], results.value[1])
+
+
+def test_a_list_is_not_paired_with_the_labels():
+    with pytest.raises(TypeError, match="list"):
+        average(Y, X[:, 0], every=0.5)[[0, 7]]
+
+
+def test_finding_a_label_compares_it_with_no_other(monkeypatch):
+    results = average(Y, X[:, 0], by=BY.tolist())
+    module = sys.modules[Estimates.__module__]
+    monkeypatch.setattr(module, "_matches", matches := Mock(wraps=module._matches))
+    assert results["s"].rows == (BY == "s").sum()
+    assert matches.call_args.args[0].tolist() == ["s"]

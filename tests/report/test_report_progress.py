@@ -43,3 +43,11 @@ def test_logs_quick_calls_and_other_threads_see_nothing(monkeypatch):
     assert shown(io.StringIO(), monkeypatch) == shown(Terminal(), monkeypatch, patience=1e6) == ""
     with ThreadPoolExecutor(1) as pool:
         assert pool.submit(shown, Terminal(), monkeypatch).result() == ""
+
+
+def test_the_quantiles_of_many_results_show_their_progress(monkeypatch):
+    results = average(np.arange(40.0), np.arange(40.0), every=10)
+    shown(stream := Terminal(), monkeypatch)
+    start = stream.tell()
+    results.quantile(0.5)
+    assert "75%" in stream.getvalue()[start:]
