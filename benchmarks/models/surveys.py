@@ -3,6 +3,7 @@
 from functools import partial
 
 import numpy as np
+from scipy import stats
 
 from knnidw import models
 
@@ -189,3 +190,18 @@ HARD = [
     far_apart_bids_lognormal,
     few_doses,
 ]
+
+# For quantiles: the thresholds' distribution, a way to draw the offers, and their number.
+BIDS = [5, 10, 15, 20, 30, 40, 60]
+QUANTILES = {
+    "exact_ages": (stats.norm(13.2, 1.2), lambda rng, n: rng.uniform(8, 20, n), 1000),
+    "whole_ages": (stats.norm(13.2, 1.2), lambda rng, n: rng.integers(8, 20, n), 1000),
+    "seven_bids": (stats.gamma(4, 0, 5), lambda rng, n: rng.choice(BIDS, n), 1000),
+    "seven_bids_many_rows": (stats.gamma(4, 0, 5), lambda rng, n: rng.choice(BIDS, n), 20_000),
+    "far_apart_bids": (
+        stats.expon(0, 30),
+        lambda rng, n: rng.choice([1, 5, 10, 50, 100, 500], n),
+        5000,
+    ),
+    "few_doses": (stats.norm(2.3, 0.6), lambda rng, n: np.arange(n) % 6, 48),
+}

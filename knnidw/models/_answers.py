@@ -20,7 +20,7 @@ class Answers(NamedTuple):
 
     def bounds(self) -> Array:
         """The least and the most mean, then their standard errors."""
-        curve, (lower, upper) = self._refusals(), self.support
+        curve, (lower, upper) = self._refusals(2 * len(self.offers) ** 0.5), self.support
         # The thresholds between two offers all lie at the first, or all at the second.
         least = np.append(min(lower, curve.firsts[0]), curve.firsts)
         most = np.append(curve.lasts, max(upper, curve.lasts[-1]))
@@ -38,7 +38,7 @@ class Answers(NamedTuple):
 
     def quantile(self, q: float, critical: float) -> tuple[float, float]:
         """The least and greatest offer at which refusals are within `critical` errors of q."""
-        curve, (lower, upper) = self._refusals(), self.support
+        curve, (lower, upper) = self._refusals(2.5 * len(self.offers) ** 0.2), self.support
         if not 0 < q < 1:
             raise ValueError(f"q must be between 0 and 1, such as 0.5, but it is {q}")
         if not curve.shares[0] <= q <= curve.shares[-1]:
@@ -52,18 +52,10 @@ class Answers(NamedTuple):
         rises, arches = np.diff(curve.shares), (fine % 1) * (-fine % 1)
         slopes = np.log((rises + 0.01) / np.diff(curve.places))
         rates = np.gradient(slopes).clip(-2, 2) if len(slopes) > 1 else 0 * slopes
-        bent = np.interp(fine, ranks, curve.shares) - np.append(rises * rates / 2, 0)[step] * arches
+        shares = np.interp(fine, ranks, curve.shares)
+        shares -= np.append(rises * rates / 2, 0)[step] * arches
         doubts = np.append(rises * np.hypot(rates / 4, 0.1), 0)[step] * arches
-        # The curve is averaged over the offers that hold the thresholds nearest to the quantile.
-        near = 2 * min(q, 1 - q) * len(self.offers) ** -0.2 * np.array([-1, 1])
-        gap = np.interp(q, curve.shares, np.gradient(curve.places))
-        reach = np.ptp(np.interp(q + near, curve.shares, curve.places)) - gap
-        reach = 0 if self.discrete else max(reach, 0) / 2
-        reaches = np.minimum(offers - offers[0], offers[-1] - offers).clip(max=reach)
-        window = offers + np.outer(np.linspace(-1, 1, 25), reaches)
-        shares = np.interp(window, offers, bent).mean(axis=0)
-        rows = np.interp(window[[0, -1]], curve.places, np.cumsum(1 / curve.variances))
-        rows = np.maximum(rows[1] - rows[0], np.interp(fine, ranks, 1 / curve.variances))
+        rows = np.interp(fine, ranks, 1 / curve.variances)
         cells = np.unique(self.groups * len(ranks) + curve.bins, return_inverse=True)[1]
         grouped = np.bincount(cells, curve.influence)
         effect = grouped @ grouped / (curve.influence @ curve.influence + 1e-300) or 1.0
@@ -77,7 +69,7 @@ class Answers(NamedTuple):
             ends = [levels[levels <= end].max() for end in ends]
         return float(ends[0]), float(ends[1])
 
-    def _refusals(self) -> Curve:
+    def _refusals(self, bins: float) -> Curve:
         """P(W < offer)."""
         weights = self.lengths / self.lengths.mean() + 1e-9
-        return Curve(self.offers, 1 - self.accepted, weights, 2 * len(weights) ** 0.5)
+        return Curve(self.offers, 1 - self.accepted, weights, bins)

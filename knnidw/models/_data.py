@@ -142,6 +142,17 @@ def read_columns(values: Any, argument: str) -> list[Column]:
     return [*map(Column, map(str, labels or numbered), columns, origins or [0] * len(columns))]
 
 
+def matched(columns: list[Column], own: list[Column], sample: Sample, argument: str) -> list[Array]:
+    """New rows for the sample's `own` columns: by name if they have its names, or else in order."""
+    theirs, names = ([each.name for each in side] for side in (columns, own))
+    known = {each.name for table in sample.columns.values() for each in table}
+    if sorted(theirs) != sorted(names) and (len(theirs) != len(names) or known & set(theirs)):
+        raise ValueError(f"{argument} must have the columns {names}, but it has {theirs}")
+    if theirs != names and set(theirs) == set(names):
+        columns = [columns[theirs.index(name)] for name in names]
+    return [new.values + (new.origin - old.origin) for new, old in zip(columns, own, strict=True)]
+
+
 def read_bounds(bounds: Any, argument: str) -> tuple[float, float]:
     """(low, high), where None is no bound."""
     ends = bounds

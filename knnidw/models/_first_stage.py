@@ -34,10 +34,4 @@ def location_and_spread(special: Array, design: Design) -> tuple[Array, Array]:
     link += np.sum(growth[1:] ** 2) / (square - 1 + 1e-9)
     if len(basis) == 1 or wald_tail(link / (shares @ shares), 2 * len(basis) - 2) > 0.01:
         return slopes[:1], np.array([typical])
-    growth[0] = 0.0
-    growth += basis @ (shares * (np.minimum(sizes / _spread(growth, basis), 5) - 1))
-    return location, typical * _spread(growth, basis)
-
-
-def _spread(growth: Array, basis: Array) -> Array:
-    return np.asarray(np.exp((growth @ basis).clip(-2, 2)))
+    return location, typical * np.exp((growth[1:] @ basis[1:]).clip(-2, 2))

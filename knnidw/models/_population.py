@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from .._input import Array
-from ._data import SAMPLING, Column, Sample, read
+from ._data import SAMPLING, Sample, matched, read
 from ._formula import as_frame
 
 SHARED = "special", "exog", "instruments"
@@ -17,15 +17,15 @@ def with_population(sample: Sample, arguments: dict[str, Any]) -> tuple[Sample, 
     other = _read(sample, arguments)
     size, n = len(other.rows), len(sample.rows)
 
-    def stacked(name: str, j: int, own: Column) -> Column:
-        if name in SHARED:
-            theirs = other[name][j].values + (other[name][j].origin - own.origin)
-        else:
-            theirs = np.full(size, {"y": 0.0, "density": np.inf}.get(name, own.values[0]))
-        return own._replace(values=np.append(theirs, own.values))
-
-    columns = {key: [stacked(key, *c) for c in enumerate(sample[key])] for key in sample.columns}
-    places = _places(np.array([c.values for key in SHARED for c in columns.get(key, [])]), size)
+    # Outside the population's own columns, its rows get values that nothing uses.
+    columns, fillers = {}, {"y": 0.0, "density": np.inf}
+    for key, table in ({name: [] for name in SHARED} | sample.columns).items():
+        theirs = [np.full(size, fillers.get(key, each.values[0])) for each in table]
+        if key in SHARED:
+            theirs = matched(other[key], table, sample, f"the population's {key}")
+        pairs = zip(theirs, table, strict=True)
+        columns[key] = [own._replace(values=np.append(new, own.values)) for new, own in pairs]
+    places = _places(np.array([c.values for key in SHARED for c in columns[key]]), size)
     groups, y = np.arange(size) if other.groups is None else other.groups, sample["y"][0].values
     if places is None:
         own = groups.max() + 1 + (np.arange(n) if sample.groups is None else sample.groups)
@@ -57,16 +57,9 @@ def _read(sample: Sample, arguments: dict[str, Any]) -> Sample:
             "population must be (special, exog, instruments), or a data frame like data"
         )
     try:
-        other = read(given | {"data": data, "nan_policy": arguments["nan_policy"]})
+        return read(given | {"data": data, "nan_policy": arguments["nan_policy"]})
     except ValueError as error:
         raise ValueError(f"in population, {error}") from None
-    theirs, own = ([c.name for key in SHARED for c in side[key]] for side in (other, sample))
-    moved = any(name != mine and name in own for name, mine in zip(theirs, own, strict=False))
-    if moved or any(len(other[name]) != len(sample[name]) for name in SHARED):
-        raise ValueError(
-            f"population must have the sample's columns in the same order, {own}, not {theirs}"
-        )
-    return other
 
 
 def _places(table: Array, size: int) -> Array | None:

@@ -8,7 +8,7 @@ import numpy as np
 
 from .._input import Array, require_finite, require_same_rows
 from .._report import import_extra
-from ._data import Column, Sample, read_columns
+from ._data import Column, Sample, matched, read_columns
 from ._formula import as_frame, look_up
 
 
@@ -17,8 +17,8 @@ class Curve:
 
     def __init__(self, x: Array, y: Array, weights: Array, size: float) -> None:
         self.firsts = np.unique(ordered := np.sort(x))
-        if len(self.firsts) > max(min(size, 500), 30):
-            self.firsts = np.unique(ordered[:: int(len(x) / min(size, 500))])
+        if len(self.firsts) > max(count := min(round(size), 500), 30):
+            self.firsts = np.unique(ordered[np.arange(count) * len(x) // count])
         self.lasts = np.append(ordered[ordered.searchsorted(self.firsts[1:]) - 1], ordered[-1])
         self.bins = bins = self.firsts.searchsorted(x, "right") - 1
         totals, sums = np.bincount(bins, weights), np.bincount(bins, weights * y)
@@ -64,9 +64,11 @@ class Index:
         if self.sample.formula and data is not None:
             given |= self.sample.formula.coded(data, without="instruments")
         require_same_rows(**given)
-        columns = [each for name, values in given.items() for each in self._matched(name, values)]
-        pairs = zip(columns, self.columns, strict=True)
-        values = self.coefficients @ [new.values + (new.origin - own.origin) for new, own in pairs]
+        table: list[Array] = []
+        for name, each in given.items():
+            own = self.columns[:1] if name == "special" else self.sample[name]
+            table += matched(read_columns(each, name), own, self.sample, name)
+        require_finite(values := self.coefficients @ table, "the input of predict()")
         if self.outcomes is None:
             values += self.intercept + self.coefficients @ [float(c.origin) for c in self.columns]
         else:
@@ -78,15 +80,3 @@ class Index:
             frame = pandas.DataFrame(values, labelled.index, self.categories)
             return frame if self.categories else frame[0].rename(None)
         return values
-
-    def _matched(self, argument: str, values: Any) -> list[Column]:
-        """New columns for one argument: by name if they have the fit's names, or else in order."""
-        columns = read_columns(values, argument)
-        own = self.columns[:1] if argument == "special" else self.sample[argument]
-        theirs, names = ([each.name for each in side] for side in (columns, own))
-        if len(theirs) != len(names) or (set(theirs) & set(names) and set(theirs) != set(names)):
-            raise ValueError(f"{argument} must have the columns {names}, but it has {theirs}")
-        for column in columns:
-            require_finite(column.values, argument)
-        shuffled = theirs != names and set(theirs) == set(names)
-        return [columns[theirs.index(name)] for name in names] if shuffled else columns

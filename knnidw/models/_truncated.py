@@ -97,7 +97,7 @@ def truncated_regression(
 
 
 def _widest_window(y: Array, weights: Weights) -> tuple[float, float]:
-    """Bounds on y that leave out the rows at each end of V, but for one at the lower.
+    """Bounds on y that leave out all but one of the rows at each end of V.
 
     They keep enough rows for a to be well determined, and stop at the 80th percentile, past which
     rows are sparse and their weights rough.
@@ -110,5 +110,5 @@ def _widest_window(y: Array, weights: Weights) -> tuple[float, float]:
     if len(bottom) > k / 10 * positive.sum() / len(counted) + 2:  # truncation is mild
         low = min(np.nextafter(bottom[-2], np.inf), np.quantile(y[positive], 1 / 3))
     least, most = np.quantile(y[positive & (y >= low)], [0.5, 0.8])
-    high = np.clip(np.nextafter(top[0], 0), least, most) if len(top) else most
+    high = np.clip(np.nextafter(top[1], 0), least, most) if len(top) > 1 else most
     return float(low), float(high)

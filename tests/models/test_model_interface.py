@@ -194,7 +194,7 @@ def test_faults_of_single_models(sample, frame):
         "endog is missing mostly in .* not selected": lambda: models.selection(
             s.rest, s.v, s.x, np.where(seen, s.d, np.nan), s.z, selected=seen
         ),
-        "in the same order": lambda: models.truncated_regression(
+        "population's exog must have the columns": lambda: models.truncated_regression(
             positive, s.v, frame.x, frame.d, frame.z, population=(s.v, frame.z, frame.x)
         ),
         "cannot hold the variances": lambda: models.binary_choice(frame.y, frame.v * 1e160).cov,
@@ -203,13 +203,21 @@ def test_faults_of_single_models(sample, frame):
             s.index, s.v, population=(s.v, None, None)
         ),
         "population must be": lambda: models.truncated_regression(positive, s.v, population=s.v),
-        "the sample's columns": lambda: models.truncated_regression(
-            positive, s.v, frame[["x", "z"]], population=(s.v, frame[["z", "x"]], None)
+        "population's instruments must have": lambda: models.truncated_regression(
+            positive, s.v, frame.x, population=(s.v, frame.x, frame.z)
         ),
     }
     for message, call in calls.items():
         with pytest.raises((ValueError, TypeError), match=message):
             call()
+
+
+def test_a_dummy_of_unused_rows_is_refused_however_it_rounds(sample):
+    """Its variance in the rows used is rounding error, and positive in half of the samples."""
+    for s in map(sample, range(20)):
+        seen = np.abs(s.index) < 2
+        with pytest.raises(ValueError, match="rows used, 'exog' is collinear"):
+            models.selection(s.rest, s.v, ~seen & (s.x > 0.9), selected=seen)
 
 
 @pytest.mark.parametrize("df", [1, 2, 3, 8, 41, 400])
@@ -295,6 +303,16 @@ def test_predict_matches_columns_by_name(frame):
     assert fit.predict(frame.v, frame[["d", "x"]]).equals(fit.predict(frame.v, frame[["x", "d"]]))
     with pytest.raises(ValueError, match="exog must have the columns"):
         fit.predict(frame.v, frame[["x", "z"]])
+
+
+def test_a_population_matches_columns_by_name(frame, sample):
+    seen = (y := sample(1).index) >= 0
+    columns = y[seen], frame.v.to_numpy()[seen], frame[["x", "z"]][seen]
+    first, second = (
+        models.truncated_regression(*columns, population=(frame.v, frame[names], None)).params
+        for names in (["x", "z"], ["z", "x"])
+    )
+    assert first.equals(second)
 
 
 def test_docstring_examples():
