@@ -1,6 +1,6 @@
 """The simulation study behind docs/models.md. Prints its tables, and exits 1 if a target is missed.
 
-python benchmarks/models/study.py [--samples N] [sound] [surveys] [hard] [thin] [stata]
+python benchmarks/models/study.py [--samples N] [sound] [surveys] [hard] [thin] [quantiles] [stata]
 """
 
 import argparse
@@ -101,6 +101,23 @@ def thin(samples):
         yield all(missed <= 0.1 for _, missed in shares)
 
 
+def quantiles(samples):
+    """For three quantiles of the threshold: the root mean squared error, and the coverage."""
+    shares, count = (0.25, 0.5, 0.8), samples // 2
+    table("Design", *(f"Quantile at {q}" for q in shares))
+    for name, (thresholds, draw, n) in survey_designs.QUANTILES.items():
+        rng, found = generator(name), []
+        for _ in range(count):
+            offer = draw(rng, n)
+            accepted = thresholds.rvs(n, random_state=rng) >= offer
+            fit = models.mean_threshold(accepted, offer, assume_support=True)
+            found.append([[fit.quantile(q), *fit.quantile_interval(q)] for q in shares])
+        errors, low, high = np.transpose(found, (2, 0, 1)) - thresholds.ppf(shares)
+        rmse, coverage = np.sqrt(np.mean(errors**2, axis=0)), np.mean((low < 0) & (high > 0), 0)
+        row(name, *(f"{a:.2f}, {b:.1%}" for a, b in zip(rmse, coverage, strict=True)))
+        yield coverage.min() >= 0.88
+
+
 def stata(samples):
     """The slope's root mean squared error at n = 1,000."""
     table("Design", "`binary_choice`", "`sspecialreg`", "Untrimmed", "Refused", "Missed")
@@ -127,7 +144,7 @@ def stata(samples):
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (sound, surveys, hard, thin, stata)}
+    parts = {part.__name__: part for part in (sound, surveys, hard, thin, quantiles, stata)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=list(parts), help=", ".join(parts))
     parser.add_argument("--samples", type=int, default=1000)

@@ -19,11 +19,11 @@ def with_population(sample: Sample, arguments: dict[str, Any]) -> tuple[Sample, 
 
     # Outside the population's own columns, its rows get values that nothing uses.
     columns, fillers = {}, {"y": 0.0, "density": np.inf}
-    for key, table in ({name: [] for name in SHARED} | sample.columns).items():
-        theirs = [np.full(size, fillers.get(key, each.values[0])) for each in table]
+    for key in dict.fromkeys([*sample.columns, *SHARED]):
+        theirs = [np.full(size, fillers.get(key, each.values[0])) for each in sample[key]]
         if key in SHARED:
-            theirs = matched(other[key], table, sample, f"the population's {key}")
-        pairs = zip(theirs, table, strict=True)
+            theirs = matched(other[key], sample[key], sample, f"the population's {key}")
+        pairs = zip(theirs, sample[key], strict=True)
         columns[key] = [own._replace(values=np.append(new, own.values)) for new, own in pairs]
     places = _places(np.array([c.values for key in SHARED for c in columns[key]]), size)
     groups, y = np.arange(size) if other.groups is None else other.groups, sample["y"][0].values

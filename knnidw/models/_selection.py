@@ -119,8 +119,9 @@ def _fit_sure_rows(outcome: Array, used: Array, design: Design, line: Profile) -
 
     Given S, they are a random sample but for the few missed.
     """
-    strength, basis, q = instrument_strength(design, used), design.basis, design.moments
-    projection = np.linalg.pinv(cross(basis, basis, used), 1e-10, hermitian=True) @ basis * used
+    basis, q = design.basis, design.moments
+    strength = instrument_strength(design, used, gram := cross(basis, basis, used))
+    projection = np.linalg.pinv(gram, 1e-10, hermitian=True) @ basis * used
     z = len(used) * projection[:q]
     solution = two_stage(design, z @ basis.T, z @ outcome)
     residuals = outcome - solution.fitted

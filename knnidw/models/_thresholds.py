@@ -27,16 +27,12 @@ def fit_threshold(
 ) -> Moments:
     """The regression of T on X. `bounds` hold -W, the V at which a row's outcome changes."""
     design, mass, n = weights.design, weights.design.mass, len(y)
-    q, table = design.moments, np.vstack([weights.special, design.basis])
-    strength, profile = instrument_strength(design, mass), weights.profile(mass * y)
-    # Each y moves toward 1/2 by its row's leverage, which keeps a perfect fit finite.
-    leverage = np.einsum("ij,ij->j", design.basis, design.basis) * mass / n
-    target, used = (y + leverage / 2) / (1 + leverage), mass * (weights.values > 0)
-    params, inverse = fit_logit(target, table, used)
+    strength, q = instrument_strength(design, mass, n * np.eye(len(design.basis))), design.moments
+    params, inverse, t, p, most = _pilot_logit(y, weights)
+    profile = weights.profile(mass * y)
     if not (steepness := params[0]) > 0:
         lead = f"if the outcome runs the other way, {wording.if_reversed}. If not, "
         raise wording.too_thin(profile, 1, lead)
-    p = expit(t := params @ table)
     edges = np.array([weights.edges[0].min(), weights.edges[1].max()])
     rooms = np.maximum(steepness * (bounds - edges) * [-1, 1], 0)
     # Beyond an edge, what the logit misses there fades as the logit's own tail does.
@@ -46,18 +42,17 @@ def fit_threshold(
     ]
     calibration = Calibration(weights, steepness, t, tails, STIFFNESS)
 
-    index = t - steepness * weights.special
-    mean, by_scale, by_covariates = _bounded_mean(index, steepness * edges, rooms, calibration)
+    mean, by_scale, by_covariates = _bounded_mean(steepness, steepness * edges, rooms, calibration)
     drift = np.column_stack([(by_scale - by_covariates @ params[1:]) / steepness, by_covariates])
 
     misfit = mass * (y - p)
     sums = design.basis[:q] @ (mass * mean) + calibration.instruments @ misfit
     solution = two_stage(design, n * np.eye(q, len(design.basis)), sums / steepness)
-    influence = calibration.influence(misfit, mean - steepness * solution.fitted)
-    scores = used * (y - p)
-    for row, response in zip(influence, drift @ inverse, strict=True):
-        row += response @ table * scores
-        row /= steepness
+    mean -= steepness * solution.fitted
+    influence = calibration.influence(misfit / steepness, mean / steepness)
+    misfit *= weights.values > 0  # outliers of V have no part in the logit
+    for row, response in zip(influence, drift @ inverse / steepness, strict=True):
+        row += (response[1:] @ design.basis + response[0] * weights.special) * misfit
     overlap = np.zeros((q, q))
     if not weights.sample.options["assume_support"]:
         if np.any(open_ends(profile, 1) & np.isinf(bounds)):
@@ -65,22 +60,20 @@ def fit_threshold(
         require_both_outcomes(y, weights, wording)
         overlap = overlap_variance(calibration, [mass * y, mass * (1 - y)], expit, rooms, wording)
     calibration.instruments *= mass
-    variances = p - p * p
-    rare = expit(t / _widths(t, index, misfit, mass * variances, table))
-    most = np.minimum(RARE * (rare - rare * rare), 0.25)
-    hidden = hidden_variance(calibration.instruments, 10 * variances, most)
+    hidden = hidden_variance(calibration.instruments, 10 * (p - p * p), most)
     z = design.basis[:q] * mass if weights.sample["weights"] else design.basis[:q]
     errors = influence, z, hidden / steepness**2, overlap / steepness**2
     return Moments(solution, strength, {wording.outcome: profile}, *errors)
 
 
-def _bounded_mean(index: Array, edges: Array, rooms: Array, fit: Calibration) -> list[Array]:
+def _bounded_mean(steepness: float, edges: Array, rooms: Array, fit: Calibration) -> list[Array]:
     """m in units of t, with W held within `rooms` of the edges, and two derivatives of sum Z T.
 
     They are in the logit's scale and in its coefficients of S, and are near 0 on a wide range.
     """
     basis, mass, q = fit.weights.design[:3]
-    mean, slopes = index, expit(CENTRES) * expit(-CENTRES)
+    mean = index = fit.t - steepness * fit.weights.special
+    slopes = expit(CENTRES) * expit(-CENTRES)
     by_scale = -slopes * CENTRES @ fit.grams[..., 0]
     by_covariates = len(mass) * np.eye(q, len(basis)) - np.tensordot(slopes, fit.grams, 1)
     for j in np.flatnonzero(np.isfinite(rooms)):
@@ -93,16 +86,24 @@ def _bounded_mean(index: Array, edges: Array, rooms: Array, fit: Calibration) ->
     return [mean, by_scale, by_covariates]
 
 
-def _widths(t: Array, index: Array, misfit: Array, variances: Array, table: Array) -> Array:
-    """How many times wider than the logit's each row's tails may be, and never narrower.
+def _pilot_logit(y: Array, weights: Weights) -> tuple[Array, ...]:
+    """Its coefficients and their variance; each row's t, P and the most variance that y may have.
 
-    It is the square of the width from one scoring step of a heteroskedastic logit, in S and the
-    squared index, which overwrites V in `table`. The ridge keeps small groups to the common width.
+    For that last, a row's tails may be wider than the logit's, and never narrower. Their width is
+    the square of that from one scoring step of a heteroskedastic logit, in S and the squared
+    index. The ridge keeps small groups to the common width.
     """
-    table[0] = (index - index.mean()) ** 2 / (index.var() + 1)
-    information = cross(table, table, variances * t * t) + 30 * np.eye(len(table))
-    step = np.linalg.solve(information, table @ (misfit * -t))
-    return np.asarray(np.exp((2 * step @ table).clip(0, 1.1)))
+    basis, mass = weights.design[:2]
+    table, used = np.vstack([weights.special, basis]), mass * (weights.values > 0)
+    # Each y moves toward 1/2 by its row's leverage, which keeps a perfect fit finite.
+    leverage = np.einsum("ij,ij->j", basis, basis) * mass / len(y)
+    params, inverse = fit_logit((y + leverage / 2) / (1 + leverage), table, used)
+    p, index = expit(t := params @ table), params[2:] @ basis[1:]
+    table[0] = index**2 / (params[2:] @ params[2:] + 1)
+    information = cross(table, table, mass * (p - p * p) * t * t) + 30 * np.eye(len(table))
+    step = np.linalg.solve(information, table @ (mass * (p - y) * t))
+    rare = expit(t / np.exp((2 * step @ table).clip(0, 1.1)))
+    return params, inverse, t, p, np.minimum(RARE * (rare - rare * rare), 0.25)
 
 
 def fit_logit(y: Array, table: Array, mass: Array) -> tuple[Array, Array]:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .._input import Array
-from ._design import Design, cross, require_rank
+from ._design import Design, require_rank
 from ._distributions import wald_tail
 
 
@@ -58,12 +58,14 @@ def two_stage(design: Design, gram: Array, sums: Array) -> Solution:
     return Solution(design, values, response, values[:p] @ regressors @ design.basis)
 
 
-def instrument_strength(design: Design, weights: Array) -> float | None:
-    """The Cragg-Donald F among the weighted rows. Refuses unless they identify each coefficient."""
+def instrument_strength(design: Design, weights: Array, gram: Array) -> float | None:
+    """The Cragg-Donald F among the weighted rows, from their `gram` of the basis.
+
+    Refuses unless they identify each coefficient.
+    """
     q, used, p = design.moments, np.count_nonzero(weights), len(design.places)
     if used < 10 + 3 * q:
         raise ValueError(f"too few rows are used: {used}. {q} moment(s) need {10 + 3 * q}.")
-    gram = cross(design.basis, design.basis, weights)
     require_rank(design, design.loadings @ gram @ design.loadings.T, f"among the {used} rows used,")
     if not design.endogenous:
         return None

@@ -1,5 +1,6 @@
 """The weights w = 1 / f(V | S): the core's scalar weights on the first stage's residual U."""
 
+from bisect import bisect
 from typing import NamedTuple
 
 import numpy as np
@@ -33,13 +34,14 @@ class Weights(NamedTuple):
     values: Array  # zero for the few outliers that lie far from all other rows
     edges: list[Array]  # at each row, or one value for all
     order: Array
-    ordered: Array  # U, in the units that V has at the mean spread
+    ordered: Array  # U
     counted: Array  # the same, for the rows that have mass
+    unit: float  # of U, at V's mean spread
 
     def outermost(self, side: int) -> tuple[Array, Array]:
         """The rows at one end, with shares that fade over 2k rows and average their masses to 1."""
         inward = -side * self.counted[::-side][: 2 * self.k]
-        size = np.count_nonzero(-side * self.ordered <= inward[-1])
+        size = bisect(self.ordered[::-side], inward[-1], key=lambda u: -side * u)
         rows = self.order[::-side][:size]
         shares = 1.0 - inward.searchsorted(-side * self.ordered[::-side][:size]) / len(inward)
         return rows, shares / (shares @ self.design.mass[rows])
@@ -51,10 +53,11 @@ class Weights(NamedTuple):
         above = np.nextafter(self.counted[ranks - 1], np.inf)
         cuts = np.where(2 * ranks < n, above, self.counted[ranks])
         starts = np.unique([0, *self.ordered.searchsorted(cuts), len(mass)])[:-1]
-        terms = mass, mass > 0, mass * self.ordered, outcome[self.order]
-        sums = np.array([np.add.reduceat(each, starts, dtype=float) for each in terms])
-        total, rows, residual, share = sums[:, sums[1] > 0]
-        return Profile(residual / total, share / total, rows)
+        terms = mass, mass * self.ordered, outcome[self.order]
+        sums = np.array([np.add.reduceat(each, starts) for each in terms])
+        rows = np.diff(self.counted.searchsorted(self.ordered[starts]), append=n)
+        total, residual, share = sums[:, rows > 0]
+        return Profile(residual / total * self.unit, share / total, rows[rows > 0])
 
 
 def fit_weights(sample: Sample) -> Weights:
@@ -71,7 +74,7 @@ def fit_weights(sample: Sample) -> Weights:
     location, spread = location_and_spread(v, design)
     ordered, rows = native.sort((v - location) / spread, 1)
     mass = design.mass[order := rows.astype(np.intp, copy=False)]
-    counted = ordered[mass > 0]
+    counted = ordered if count == n else ordered[mass > 0]
     inner = (ordered >= min(counted[k], -FAR_OUT)) & (ordered <= max(counted[-k - 1], FAR_OUT))
     u, mass = (each[inner & (mass > 0)] for each in (ordered, mass))
     step = max(k // 32, 1)  # so wide a smoothing needs only some of the rows
@@ -89,8 +92,8 @@ def fit_weights(sample: Sample) -> Weights:
     if not inner.all():
         sample.notes.append(f"{n - inner.sum():,} outlier(s) of V stand for none of its range")
     edges = [(location + spread * end).clip(v.min(), v.max()) for end in (u[0], u[-1])]
-    ordered, counted = (each * (spread.mean() * scale.unit) for each in (ordered, counted))
-    return Weights(sample, design, v, scale, k, values, edges, order, ordered, counted)
+    unit = spread.mean() * scale.unit
+    return Weights(sample, design, v, scale, k, values, edges, order, ordered, counted, unit)
 
 
 def _from_density(sample: Sample, fitted: Array, unit: float, central: Array) -> Array:

@@ -35,7 +35,7 @@ def fit_window(
     if checked and open_ends(profile, 0).any():
         raise wording.too_thin(profile, 0)
     basis, v, used = weights.design.basis, weights.special, inside * weights.values
-    strength = instrument_strength(design, used)
+    strength = instrument_strength(design, used, cross(design.basis, design.basis, used))
     # The index is V's distance from the middle of the window, given S.
     distance = v - np.linalg.lstsq(cross(basis, basis, used), basis @ (used * v), 1e-10)[0] @ basis
     if (sd := np.sqrt(used @ distance**2 / used.sum())) < 1e-9 * np.abs(v[used > 0]).max() + 1e-15:
