@@ -1,17 +1,11 @@
 """Integrals of noisy data sampled at uneven places, from k-nearest-neighbour distances."""
 
 from importlib import import_module
-from types import ModuleType
 from typing import TYPE_CHECKING
 
 from ._errors import IdentificationError
-from ._estimate import Estimate, Estimates, Population, Region, average, estimate
 from ._kernel import theta_kernel
 from ._published import density, kth_distance, theta_knn, theta_ordered
-
-if TYPE_CHECKING:
-    from . import models as models
-    from . import simulation as simulation
 
 __version__ = "0.1.0"
 __all__ = [
@@ -29,9 +23,19 @@ __all__ = [
     "theta_ordered",
 ]
 
+if TYPE_CHECKING:
+    from . import models as models
+    from . import simulation as simulation
+    from ._estimate import Estimate, Estimates, Population, Region, average, estimate
+else:
 
-def __getattr__(name: str) -> ModuleType:
-    """Loads the applications on first use, which keeps `import knnidw` quick."""
-    if name in ("models", "simulation"):
-        return import_module(f".{name}", __name__)
-    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    def __getattr__(name):
+        """Loads the larger parts on first use, which keeps `import knnidw` quick."""
+        if name in ("models", "simulation"):
+            return import_module(f".{name}", __name__)
+        if name in __all__:
+            return globals().setdefault(name, getattr(import_module("._estimate", __name__), name))
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+    def __dir__():
+        return sorted({*globals(), *__all__, "models", "simulation"})

@@ -1,22 +1,16 @@
 """Formula (1.2) with a Gaussian kernel density, summed by the fast Gauss transform."""
 
-from __future__ import annotations
-
-import numbers
 from math import factorial, inf, pi, sqrt
-from typing import TYPE_CHECKING, Any, overload
+from typing import Any, overload
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from . import _input
 from ._dispatch import native
 from ._errors import OutOfRangeError
-
-if TYPE_CHECKING:
-    from numpy.typing import ArrayLike
-
-    from ._input import Floats
-    from ._published import AnyShape, Vector
+from ._input import Floats, require_finite
+from ._input.options import positive
+from ._published import AnyShape, Vector, read_terms
 
 REACH = 9  # bandwidths; the kernel is below 1e-17 of its peak beyond
 TERMS = 20  # of each Taylor series, which leaves an error near 1e-15
@@ -55,19 +49,13 @@ def theta_kernel(y: ArrayLike, x: ArrayLike, bandwidth: float | None = None) -> 
     >>> round(theta_kernel([1, 1], [0, 100], bandwidth=1), 4)  # 2 sqrt(2 pi)
     5.0133
     """
-    points, origins = _input.coordinates(x, gap_tolerance=1e-3)
-    values = _input.floats(y, "y")
-    _input.require_same_rows(y=y, x=x)
-    if len(origins) > 1:
-        raise ValueError(
-            f"theta_kernel needs scalar x, but x has {len(origins)} columns: use theta_knn"
-        )
-    _input.require_finite(points, "x")
-    _input.require_finite(values, "y")
+    values, points = read_terms(y, x, "theta_kernel")
+    require_finite(points, "x")
+    require_finite(values, "y")
     ordered, order = native.sort(points)
     if not ordered.item(-1) - ordered.item(0) < inf:
         raise OutOfRangeError("x spans more than a float64 can hold: rescale it")
-    width = _silverman(ordered) if bandwidth is None else _checked(bandwidth)
+    width = _silverman(ordered) if bandwidth is None else positive(bandwidth, "bandwidth")
 
     # Rows further apart than the kernel reaches may as well be just that far, which keeps
     # positions small, and so precise, under any tail.
@@ -79,14 +67,6 @@ def theta_kernel(y: ArrayLike, x: ArrayLike, bandwidth: float | None = None) -> 
     if not np.isfinite(theta).all():
         raise OutOfRangeError("the result is too large for a float64: rescale x or y")
     return theta if theta.ndim else float(theta)
-
-
-def _checked(bandwidth: object) -> float:
-    if isinstance(bandwidth, bool) or not isinstance(bandwidth, numbers.Real):
-        raise TypeError(f"bandwidth must be a number, or None for the default, not {bandwidth!r}")
-    if not 0 < float(bandwidth) < inf:
-        raise ValueError(f"bandwidth must be positive and finite, but it is {bandwidth}")
-    return float(bandwidth)
 
 
 def _silverman(ordered: Floats) -> float:

@@ -1,27 +1,21 @@
 """The formulas of Jacho-Chávez (2008), exactly as published."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any, Never, TypeAlias, overload
+from collections.abc import Iterable, Sequence
+from typing import Any, Never, TypeAlias, overload
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from . import _input
 from ._dispatch import native
 from ._errors import NotFiniteError, ZeroDistanceError
+from ._input import Floats
 
-if TYPE_CHECKING:
-    from collections.abc import Iterable, Sequence
-
-    from numpy.typing import ArrayLike
-
-    from ._input import Floats
-
-    Vector: TypeAlias = Sequence[float] | np.ndarray[tuple[int], np.dtype[Any]]
-    # Only an array whose shape the type checker does not know matches this. It would match Vector.
-    AnyShape: TypeAlias = np.ndarray[tuple[Never], np.dtype[Any]]
-    OneK: TypeAlias = int | np.integer[Any]
-    K: TypeAlias = OneK | Iterable[OneK]
+Vector: TypeAlias = Sequence[float] | np.ndarray[tuple[int], np.dtype[Any]]
+# Only an array whose shape the type checker does not know matches this. It would match Vector.
+AnyShape: TypeAlias = np.ndarray[tuple[Never], np.dtype[Any]]
+OneK: TypeAlias = int | np.integer[Any]
+K: TypeAlias = OneK | Iterable[OneK]
 
 DISTANCE, DENSITY, THETA, ORDERED = range(4)  # Quantity, in core/request.pxd
 
@@ -48,8 +42,7 @@ def kth_distance(x: ArrayLike, k: K, *, workers: int = 1) -> Floats:
     >>> kth_distance([0, 1, 3, 7], k=1)
     array([1., 1., 2., 4.])
     """
-    distances: Floats = _answer(DISTANCE, None, x, k, workers)
-    return distances
+    return _answer(DISTANCE, None, x, k, workers)
 
 
 def density(x: ArrayLike, k: K, *, workers: int = 1) -> Floats:
@@ -81,8 +74,7 @@ def density(x: ArrayLike, k: K, *, workers: int = 1) -> Floats:
     >>> density([0, 1, 3, 7], k=1)
     array([0.125  , 0.125  , 0.0625 , 0.03125])
     """
-    densities: Floats = _answer(DENSITY, None, x, k, workers)
-    return densities
+    return _answer(DENSITY, None, x, k, workers)
 
 
 @overload
@@ -125,8 +117,7 @@ def theta_knn(y: ArrayLike, x: ArrayLike, k: K, *, workers: int = 1) -> float | 
     >>> theta_knn([1, 1, 1, 0], [0, 1, 3, 7], k=1)
     8.0
     """
-    theta: float | Floats = _answer(THETA, y, x, k, workers)
-    return theta
+    return _answer(THETA, y, x, k, workers)
 
 
 @overload
@@ -162,16 +153,19 @@ def theta_ordered(y: ArrayLike, x: ArrayLike, k: K) -> float | Floats:
     >>> theta_ordered([1, 1, 1, 0], [0, 1, 3, 7], k=1)
     7.0
     """
-    theta: float | Floats = _answer(ORDERED, y, x, k, 1)
-    return theta
+    return _answer(ORDERED, y, x, k, 1)
 
 
-def _answer(quantity: int, y: Any, x: Any, k: Any, workers: Any) -> Any:
-    """Asks the core at once, so that clean input pays for no check in Python."""
+def _answer(quantity: int, y: Any, x: Any, k: Any, workers: Any) -> Floats:
+    """Asks the core at once, so that clean input pays for no check. One sum comes as a float."""
     try:
-        result = native.answer(quantity, y, x, k, workers)
-        if result is None:
-            y, x, k = _prepared(quantity, y, x, k)
+        result: Floats = native.answer(quantity, y, x, k, workers)
+        if result is None:  # they must be read first
+            if quantity in (THETA, ORDERED):
+                y, x = read_terms(y, x, "theta_ordered" * (quantity == ORDERED))
+            else:
+                x, _ = _input.coordinates(x, gap_tolerance=1e-9)
+            k = _input.neighbour_counts(k, len(x))
             result = native.answer(quantity, y, x, k, _input.worker_count(workers))
     except (NotFiniteError, ZeroDistanceError):
         _input.require_finite(x, "x")
@@ -181,18 +175,16 @@ def _answer(quantity: int, y: Any, x: Any, k: Any, workers: Any) -> Any:
     return result
 
 
-def _prepared(quantity: int, y: Any, x: Any, k: Any) -> tuple[Floats | None, Floats, Any]:
-    summed = quantity in (THETA, ORDERED)  # in a sum, the rounding of gaps averages out
-    points, origins = _input.coordinates(x, gap_tolerance=1e-3 if summed else 1e-9)
-    values = None
-    if summed:
-        values = np.ascontiguousarray(_input.floats(y, "y"))
-        _input.require_same_rows(y=y, x=x)
-    if quantity == ORDERED and len(origins) > 1:
+def read_terms(y: Any, x: Any, scalar_for: str = "") -> tuple[Floats, Floats]:
+    """y and x for a sum, in which the rounding of gaps averages out."""
+    points, origins = _input.coordinates(x, gap_tolerance=1e-3)
+    values = np.ascontiguousarray(_input.floats(y, "y"))
+    _input.require_same_rows(y=y, x=x)
+    if scalar_for and len(origins) > 1:
         raise ValueError(
-            f"theta_ordered needs scalar x, but x has {len(origins)} columns: use theta_knn"
+            f"{scalar_for} needs scalar x, but x has {len(origins)} columns: use theta_knn"
         )
-    return values, points, _input.neighbour_counts(k, len(points))
+    return values, points
 
 
 def _ties_error(x: Floats, k: int) -> ValueError:

@@ -69,12 +69,12 @@ class Answer(NamedTuple):
 
 
 def integrate_boxes(
-    sample: Sample, lower: Floats, upper: Floats, part_starts: Array, detail: int
+    sample: Sample, lower: Floats, upper: Floats, group: Array, detail: int
 ) -> Answer:
-    """Group g has the boxes from `part_starts[g]` up to `part_starts[g + 1]`."""
+    """Each box is a part, and belongs to a group. The groups are in order."""
     if len(sample.y) == 0:
-        return Answer.blank(sample, part_starts[-1], TOO_FEW_ROWS)
-    groups = sample.row_starts, part_starts
+        return Answer.blank(sample, len(group), TOO_FEW_ROWS)
+    groups = sample.starts, group.searchsorted(np.arange(len(sample.starts)))
     return _integrate(sample, sample.x, lower, upper, groups=groups, detail=detail)
 
 

@@ -20,19 +20,21 @@ class Box(Support):
         self.lower, self.upper = lower, upper
 
     def integrate(self, sample: Sample, detail: int) -> Answer:
-        count = sample.group_count
+        each = np.arange(sample.group_count)
         if sample.stepwise:
-            each = np.arange(count)
             return integrate_steps(sample, *self.extents(sample), each, each, detail)
-        lower, upper = (bounds[None].repeat(count, axis=0) for bounds in (self.lower, self.upper))
-        return integrate_boxes(sample, lower, upper, np.arange(count + 1), detail)
+        lower, upper = (at[None].repeat(len(each), axis=0) for at in (self.lower, self.upper))
+        return integrate_boxes(sample, lower, upper, each, detail)
 
     def extents(self, sample: Sample) -> tuple[Floats, Floats]:
-        """For scalar x, each group's bounds, with its first or last row for an infinite one."""
-        first, last = sample.extents()
-        for ends, bound in (first, self.lower), (last, self.upper):
-            ends[:] = np.where(np.isfinite(bound), bound, ends)
-        return first, last
+        """For scalar x, each group's bounds, with its first or last row, or NaN, if infinite."""
+        x, radii = sample.x[:, 0], 0 if sample.radii is None else sample.radii
+        first, last = np.full((2, sample.group_count), np.nan)
+        filled = np.flatnonzero(np.diff(sample.starts))
+        first[filled] = np.fmin.reduceat(x - radii, sample.starts[filled])
+        last[filled] = np.fmax.reduceat(x + radii, sample.starts[filled])
+        lower, upper = self.lower, self.upper
+        return np.where(np.isinf(lower), first, lower), np.where(np.isinf(upper), last, upper)
 
 
 def read_bounds(support: Any, request: Request) -> tuple[Floats, Floats]:

@@ -255,7 +255,9 @@ def _plain(averaging: bool, y: Any, x: Any, support: Any) -> Estimate | None:
         return None
     x = (x[:, None] if x.ndim == 1 else x).copy()
     d = x.shape[1]
-    sample = Sample(_plain_request(averaging, d), y[:, None].copy(), x)
+    sample = Sample(
+        _plain_request(averaging, d), y[:, None].copy(), x, np.array((0, len(y)), np.intp)
+    )
     if not (support is None or (type(support) is tuple and len(support) == 2)):
         return None
     low, high = support or (-inf, inf)

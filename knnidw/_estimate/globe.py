@@ -97,7 +97,7 @@ class Unbounded(Support):
         flat = np.linalg.norm(vectors - centre, axis=1) * [np.cos(bearings), np.sin(bearings)]
         unknown = np.full((count, 2), np.inf)
         mapped = replace(sample, x=flat.T.copy())
-        answer = integrate_boxes(mapped, -unknown, unknown, np.arange(count + 1), detail)
+        answer = integrate_boxes(mapped, -unknown, unknown, np.arange(count), detail)
         places, bounds = east_of(east[group, None] - 180, sample.x), answer.supports[:, BOUNDS:]
         bounds[:] = np.nan
         np.fmin.at(bounds[:, :2], group, places)

@@ -5,6 +5,7 @@ from numpy.typing import ArrayLike
 
 from .. import _input
 from .._input import Floats, read_places
+from .._input.axes import conversion
 from .answer import Answer, Nodes, integrate_nodes
 from .globe import require_degrees, unit_vectors
 from .sample import Request, Sample
@@ -44,8 +45,7 @@ class Population:
                 f"has shape {amounts.shape} and holds {amounts.min()} in row {amounts.argmin()}"
             )
         self._places = places._replace(points=places.points[amounts > 0])
-        self._weights = amounts[amounts > 0]
-        self.crs = places.crs
+        self._weights, self.crs = amounts[amounts > 0], places.crs
 
     def __repr__(self) -> str:
         return f"<Population of {len(self._weights):,} places>"
@@ -61,18 +61,15 @@ class PopulationSupport(Support):
         points, axes, names, *_ = population._places
         if request.hold:
             raise ValueError("hold=True needs a stretch of x as its support, not a Population")
-        if len(axes) != len(request.axes):
-            raise ValueError(
-                f"support is a Population with {len(axes)} columns, but x has {len(request.axes)}"
-            )
-        order = list(range(len(axes)))
         if names and set(names) == set(request.x_names or []) and len(set(names)) == len(axes):
             order = [names.index(name) for name in request.x_names or []]
-        self.given, self.weights = population, population._weights
-        self.points = np.column_stack([
-            axis.converted(points[:, at], axes[at], "the Population")
-            for axis, at in zip(request.axes, order, strict=True)
-        ])  # fmt: skip
+            points, axes = points[:, order], [axes[at] for at in order]
+        scale, shift = conversion(axes, request.axes, "the Population")
+        self.given, self.weights, self.points = (
+            population,
+            population._weights,
+            points * scale + shift,
+        )
         if request.lonlat:
             require_degrees(self.points, "the Population")
 

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from .._dispatch import native
 from .._input import Array, Axis, Floats
+from .._input.axes import conversion
 from .answer import SUPPORT, VALUE, Answer, Nodes, integrate_nodes
 from .blocks import fitted, moments
 from .box import as_list
@@ -57,10 +58,8 @@ class Region:
             )
         lows, highs = lows * (d // len(lows)), highs * (d // len(highs))
         self.contains, self._axes = contains, list(map(Axis.starting_at, lows))
-        self._box = np.transpose([
-            [axis.offset(low), axis.offset(high, upper=True)]
-            for axis, low, high in zip(self._axes, lows, highs, strict=True)
-        ])  # fmt: skip
+        sides = zip(self._axes, lows, highs, strict=True)
+        self._box = np.transpose([(at.offset(a), at.offset(b, upper=True)) for at, a, b in sides])
         if not (np.isfinite(self._box).all() and (self._box[0] < self._box[1]).all()):
             raise ValueError(
                 "a Region needs a finite box with lower below upper in each column, "
@@ -144,11 +143,6 @@ class Region:
             )
         return answers.ravel().astype(bool)
 
-    def _rows(self, points: Floats) -> Array:
-        """The numbers of the points that lie in the box and in the region."""
-        near = np.flatnonzero(((points >= self._box[0]) & (points <= self._box[1])).all(axis=1))
-        return near[self._ask(points[near])]
-
 
 _TOO_SMALL = (
     "the Region is empty, or fills too little of its box to be measured. Check what contains "
@@ -158,26 +152,20 @@ _TOO_SMALL = (
 
 class RegionSupport(Support):
     def __init__(self, region: Region, axes: list[Axis]) -> None:
-        if len(region._axes) != len(axes):
-            raise ValueError(
-                f"support is a Region in {len(region._axes)} dimensions, but x has {len(axes)} "
-                "columns. Give its lower and upper one bound for each column."
-            )
         self.given = self.region = region
-        self.axes = axes
+        self.scale, self.shift = conversion(region._axes, axes, "the Region")
         self.box = self._on_x(region._box)
 
     def integrate_group(self, sample: Sample, detail: int) -> Answer:
-        if len(self.axes) == 1:
+        if len(self.scale) == 1:
             return self._integrate_line(sample, detail)
-        corners, shares, centroids, error = self.region._measure
+        corners, shares, centres, error = self.region._measure
         (lower, upper), filled = self._on_x(corners), min(shares.sum(), 1.0)
         x = east_of(lower[0], sample.x) if sample.request.lonlat else sample.x
-        rows, sides = self.region._rows(self._from_x(x)), upper - lower
+        rows, sides = self._inside(x), upper - lower
         points, volumes = native.lay_nodes(x[rows].clip(lower, upper), lower, upper, filled)
-        kept = self.region._rows(self._from_x(points))
-        centroids = self._on_x(centroids)
-        points, volumes = fitted(points[kept], volumes[kept], self.box, shares, centroids)
+        kept = self._inside(points)
+        points, volumes = fitted(points[kept], volumes[kept], self.box, shares, self._on_x(centres))
         if sample.request.lonlat:
             require_degrees(self.box, "the Region's box")
             nodes = Nodes(*on_sphere(points, volumes * sides.prod()), rows)
@@ -192,8 +180,8 @@ class RegionSupport(Support):
         return answer.within(np.r_[lower, upper])
 
     def outline(self) -> list[Floats]:
-        if len(self.axes) != 2:
-            return list(self._intervals()) if len(self.axes) == 1 else []
+        if len(self.scale) != 2:
+            return list(self._on_x(self.region._intervals)) if len(self.scale) == 1 else []
         lower, upper = self.region._box
         grid = np.stack(np.meshgrid(*np.linspace(lower, upper, 500).T), axis=-1)
         inside = np.pad(self.region._ask(grid.reshape(-1, 2)).reshape(500, 500), 1)
@@ -202,12 +190,12 @@ class RegionSupport(Support):
 
     def _integrate_line(self, sample: Sample, detail: int) -> Answer:
         """Nodes are laid on the intervals joined end to end, so that their length is exact."""
-        intervals = self._intervals()
+        intervals = self._on_x(self.region._intervals)
         if sample.stepwise:
             first = np.zeros(len(intervals), np.intp)
             return integrate_steps(sample, intervals[:, 0], intervals[:, 1], first, first, detail)
         ends, joints = intervals.ravel(), np.r_[0, np.cumsum(np.diff(intervals)).repeat(2)[:-1]]
-        rows = self.region._rows(self._from_x(sample.x))
+        rows = self._inside(sample.x)
         joined = np.interp(sample.x[rows], ends, joints)
         points, volumes = native.lay_nodes(joined, joints[:1], joints[-1:], 1.0)
         # Each node's cell is cut at the joints, so that none lies in two intervals.
@@ -216,15 +204,10 @@ class RegionSupport(Support):
         nodes = Nodes(middles[:, None], np.diff(cuts), rows)
         return integrate_nodes(sample, sample.x, [nodes], 1, detail).within(ends[[0, -1]])
 
-    def _intervals(self) -> Floats:
-        return self._on_x(self.region._intervals.reshape(-1, 1)).reshape(-1, 2)
-
     def _on_x(self, points: Floats) -> Floats:
-        pairs = zip(self.axes, points.T, self.region._axes, strict=True)
-        return np.column_stack([axis.converted(at, own, "the Region") for axis, at, own in pairs])
+        return np.asarray(points * self.scale + self.shift)
 
-    def _from_x(self, points: Floats) -> Floats:
-        own = self.region._box
-        if (own == self.box).all():
-            return points
-        return np.asarray(own[0] + (points - self.box[0]) * (np.ptp(own, 0) / np.ptp(self.box, 0)))
+    def _inside(self, points: Floats) -> Array:
+        """The numbers of the points that lie in the box and in the region."""
+        near = np.flatnonzero(((points >= self.box[0]) & (points <= self.box[1])).all(axis=1))
+        return near[self.region._ask((points[near] - self.shift) / self.scale)]

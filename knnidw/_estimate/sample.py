@@ -40,36 +40,31 @@ class Sample:
     request: Request
     y: Floats  # (n, p)
     x: Floats  # (n, d)
+    starts: Array  # of each group, and then the end
     single: bool = True  # whether y is a vector, so that results are floats
     names: list[Any] | None = None  # of y's columns
-    boolean: Array | None = None  # which of them hold booleans
+    boolean: Any = np.False_  # which of them hold booleans
     radii: Floats | None = None  # of periods, about x
-    starts: Array | None = None  # of each group and then the end, if there are groups
-
-    @property
-    def row_starts(self) -> Array:
-        return np.array([0, len(self.y)], np.intp) if self.starts is None else self.starts
 
     @property
     def group_count(self) -> int:
-        return len(self.row_starts) - 1
+        return len(self.starts) - 1
 
     @property
     def row_groups(self) -> Array:
-        return np.repeat(np.arange(self.group_count), np.diff(self.row_starts))
+        return np.repeat(np.arange(self.group_count), np.diff(self.starts))
 
     @property
     def stepwise(self) -> bool:
         return self.request.hold or self.radii is not None
 
     def group(self, group: int) -> Sample:
-        return self._rows(slice(*self.row_starts[group : group + 2]), None)
+        start, stop = self.starts[group : group + 2]
+        return self._rows(slice(start, stop), np.array([0, stop - start], np.intp))
 
     def column(self, column: int) -> Sample:
-        at = slice(column, column + 1)
-        names, boolean = (each if each is None else each[at] for each in (self.names, self.boolean))
-        y = self.y[:, at].copy()
-        return replace(self, y=y, single=True, names=names, boolean=boolean)  # type: ignore[arg-type]
+        y, names = self.y[:, [column]], self.names and [self.names[column]]
+        return replace(self, y=y, single=True, names=names, boolean=self.boolean[[column]])
 
     def with_columns(self, levels: list[Level], count: int) -> list[Level]:
         """The labels of `count` results, each repeated for the columns of y, and the columns'."""
@@ -93,7 +88,7 @@ class Sample:
         if not dropped.any():
             return self
         kept = np.flatnonzero(~dropped)
-        return self._rows(kept, None if self.starts is None else kept.searchsorted(self.starts))
+        return self._rows(kept, kept.searchsorted(self.starts))
 
     def columns_differ(self) -> bool:
         """Whether the columns of y are missing in different rows."""
@@ -107,22 +102,11 @@ class Sample:
 
         Numbers that are all 1 are not, as they measure the support.
         """
-        y, starts = np.vstack([self.y, np.full_like(self.y[:1], np.nan)]), self.row_starts[:-1]
+        y, starts = np.vstack([self.y, np.full_like(self.y[:1], np.nan)]), self.starts[:-1]
         other, zero = np.logical_or.reduceat([(y != 1) & (np.abs(y) > 0), y == 0], starts, axis=1)
-        return np.asarray(~other & (zero | (False if self.boolean is None else self.boolean)))
+        return np.asarray(~other & (zero | self.boolean))
 
-    def extents(self) -> tuple[Floats, Floats]:
-        """Where each group's scalar x starts and ends, or NaN for a group without rows."""
-        x, starts = self.x[:, 0], self.row_starts[:-1]
-        radii = 0 if self.radii is None else self.radii
-        first, last = (
-            extreme.reduceat(np.append(ends, np.nan), starts)
-            for extreme, ends in [(np.fmin, x - radii), (np.fmax, x + radii)]
-        )
-        empty = np.diff(self.row_starts) == 0
-        return np.where(empty, np.nan, first), np.where(empty, np.nan, last)
-
-    def _rows(self, rows: slice | Array, starts: Array | None) -> Sample:
+    def _rows(self, rows: slice | Array, starts: Array) -> Sample:
         radii = None if self.radii is None else self.radii[rows]
         return replace(self, y=self.y[rows], x=self.x[rows], radii=radii, starts=starts)
 
@@ -143,18 +127,14 @@ def read_sample(
         _input.require_finite(np.where(groups < 0, np.nan, 0.0), "by", way_out)
 
     boolean = np.concatenate([[at.values.dtype == bool] * at.values[0].size for at in columns])
-    starts, order, unlabelled = None, None, 0
-    if groups is not None:
-        starts = np.cumsum(np.bincount(groups + 1))
-        unlabelled = int(starts[0])
-        narrow = (groups + 1).astype(np.min_scalar_type(len(starts)))  # for a radix sort
-        order, starts = np.argsort(narrow, kind="stable")[unlabelled:], starts - unlabelled
-
-    def copied(table: Floats) -> Floats:
-        return table.copy() if order is None else table.take(order, axis=0)
-
-    y_rows, x_rows = copied(values.reshape(len(values), -1)), copied(places.points)
-    radii = None if places.radii is None else copied(places.radii)
-    names = _input.column_names(y)
-    sample = Sample(request, y_rows, x_rows, values.ndim == 1, names, boolean, radii, starts)
-    return sample, levels, unlabelled
+    rows: list[Any] = [values.reshape(len(values), -1), places.points, places.radii]
+    if groups is None:
+        ends = np.array([0, len(values)], np.intp)
+        rows = [at if at is None else at.copy() for at in rows]
+    else:
+        ends = np.cumsum(np.bincount(groups + 1))  # the rows without a label come first
+        order = np.argsort((groups + 1).astype(np.min_scalar_type(len(ends))), kind="stable")
+        rows = [at if at is None else at.take(order[ends[0] :], axis=0) for at in rows]
+    names, single = _input.column_names(y), values.ndim == 1
+    sample = Sample(request, rows[0], rows[1], ends - ends[0], single, names, boolean, rows[2])
+    return sample, levels, int(ends[0])

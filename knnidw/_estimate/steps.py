@@ -75,13 +75,13 @@ def integrate_steps(
         answer.refuse(part[interval], at.TOO_EARLY)
     else:
         starts = gaps.group.searchsorted(np.arange(sample.group_count + 1))
-        bridged = np.flatnonzero(np.diff(starts) * np.diff(sample.row_starts))
+        bridged = np.flatnonzero(np.diff(starts) * np.diff(sample.starts))
         for each in sample.request.progress.each(bridged.tolist()):
             own = slice(*starts[each : each + 2])
             its = Intervals(*(field[own] for field in gaps))
             answer = _bridge(answer, sample.group(each), its, part[interval[own]], detail)
     answer.refuse(~(sizes > 0), at.TOO_FEW_ROWS)
-    answer.refuse(part[np.diff(sample.row_starts)[group] == 0], at.TOO_FEW_ROWS)
+    answer.refuse(part[np.diff(sample.starts)[group] == 0], at.TOO_FEW_ROWS)
     table[..., : at.FREEDOM] *= 1 if sample.request.averaging else sizes[:, None, None]
     return answer
 

@@ -18,7 +18,7 @@ class Support:
 
     def integrate(self, sample: Sample, detail: int) -> Answer:
         """The parts of each group in turn, from rows with nothing missing."""
-        if sample.starts is None:
+        if sample.group_count == 1:
             return self.integrate_group(sample, detail)
         groups = sample.request.progress.each(range(sample.group_count))
         answers = [self.integrate_group(sample.group(group), -1)[:2] for group in groups]

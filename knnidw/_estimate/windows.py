@@ -9,6 +9,7 @@ import numpy as np
 
 from .._extras import import_extra
 from .._input import Array, Axis, Floats, Level
+from .._input.options import positive
 from .._input.times import duration
 from .answer import Answer, integrate_boxes
 from .box import Box
@@ -33,8 +34,7 @@ class Windows(Support):
         if sample.stepwise:
             parts = np.arange(len(self.groups))
             return integrate_steps(sample, self.lower, self.upper, self.groups, parts, detail)
-        starts = self.groups.searchsorted(np.arange(sample.group_count + 1))
-        return integrate_boxes(sample, self.lower, self.upper, starts, detail)
+        return integrate_boxes(sample, self.lower, self.upper, self.groups, detail)
 
     def part_groups(self, sample: Sample) -> Array:
         return self.groups
@@ -69,10 +69,7 @@ def cut_windows(every: Any, box: Support, sample: Sample) -> tuple[Windows, Leve
 
 
 def _number_grid(width: Any, axis: Axis, first: Floats, last: Floats, most: int) -> Grid:
-    if isinstance(width, bool | np.timedelta64) or not isinstance(width, numbers.Real):
-        raise TypeError(f"x holds numbers, so every must be a number too, not {width!r}")
-    if not 0 < (step := float(width)) < np.inf:
-        raise ValueError(f"every must be a positive width, but it is {width!r}")
+    step = positive(width, "every, as x holds numbers,")
     # As a ratio of integers, so that the third edge of every=0.1 is 0.3, and not 3 * 0.1.
     bottom = next((10.0**digits for digits in range(16) if round(step, digits) == step), 1.0)
     top = round(step * bottom) if bottom > 1 else step
@@ -107,7 +104,7 @@ def _time_grid(every: Any, axis: Axis, first: Floats, last: Floats, most: int) -
     width, start, stop = duration(every, "every"), axis.positions(first), axis.positions(last)
     anchor = start
     if axis.zone:
-        anchor = _in_utc(_on_clock(_in_zone(start, axis).tz_localize(None).normalize(), axis))
+        anchor = _instants(_midnights(start, axis), axis)
     elif axis.holds_dates:
         anchor = start.astype("M8[D]")
     _require_few(np.sum((last - first) / axis.length(width)), most)  # before a fine unit overflows
@@ -122,19 +119,17 @@ def _calendar_grid(offset: Any, axis: Axis, first: Floats, last: Floats, most: i
     """Windows of `offset.n` steps of the calendar. Each span's first window is at its own start."""
     pandas = import_extra("pandas", "every")
     step, n = offset.base, offset.n
-    ends = _in_zone(axis.positions(np.array([first.min(), last.max()])), axis)
-    start, stop = ends.tz_localize(None).normalize()
+    start, stop = _midnights(axis.positions(np.array([first.min(), last.max()])), axis)
     _require_few((stop - start) / (start + step + step - (start + step)) + n, most)
     # With steps to spare at both ends: the shortest, a business hour, needs a day's worth.
     marks = pandas.date_range(start - (n + 1) * step, stop + (n + 25) * step, freq=step)
     # A frequency such as "ME" or "W" labels a window by its last day.
     by_end = int(pandas.Grouper(freq=offset).closed == "right")
-    edges = _in_utc(_on_clock(marks + pandas.Timedelta(days=by_end), axis))
-    edges = axis.length(edges - axis.origin)
+    edges = axis.length(_instants(marks + pandas.Timedelta(days=by_end), axis) - axis.origin)
     begin = edges.searchsorted(first, "right") - 1 - (n - 1) * by_end
     span, rank = _spread((edges.searchsorted(last, "right") - 1 - begin) // n + 1, most)
     index = begin[span] + n * rank
-    labels = axis.in_own_unit(_in_utc(_on_clock(marks, axis)))[index + n * by_end]
+    labels = axis.in_own_unit(_instants(marks, axis))[index + n * by_end]
     return span, edges[index], edges[index + n], labels
 
 
@@ -143,14 +138,14 @@ def _in_zone(instants: Array, axis: Axis) -> Any:
     return pandas.DatetimeIndex(instants).tz_localize("UTC").tz_convert(axis.zone)
 
 
-def _on_clock(wall_times: Any, axis: Axis) -> Any:
+def _midnights(instants: Array, axis: Axis) -> Any:
+    return _in_zone(instants, axis).tz_localize(None).normalize()
+
+
+def _instants(wall_times: Any, axis: Axis) -> Array:
     """Where clocks change at midnight, a day starts at its first instant."""
-    first = np.ones(len(wall_times), bool)
-    return wall_times.tz_localize(axis.zone or "UTC", ambiguous=first, nonexistent="shift_forward")
-
-
-def _in_utc(times: Any) -> Array:
-    return np.asarray(times.tz_convert(None))
+    rules = {"ambiguous": np.ones(len(wall_times), bool), "nonexistent": "shift_forward"}
+    return np.asarray(wall_times.tz_localize(axis.zone or "UTC", **rules).tz_convert(None))
 
 
 def _spread(counts: Array, most: int) -> tuple[Array, Array]:

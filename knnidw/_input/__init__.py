@@ -8,7 +8,7 @@ geometry     points and polygons, through shapely
 places       x in all those forms
 labels       groups, and what a labelled y says about x
 rows         whether arguments pair up row by row
-options      k and workers
+options      k, workers and widths
 
 Nothing here changes or drops a value. What is missing becomes NaN, for `require_finite` to refuse;
 callers of the core need that only after it has met a bad value.

@@ -72,17 +72,6 @@ class Axis(NamedTuple):
             raise ValueError("support has a missing bound. Use None for a side that is not known.")
         return offset
 
-    def converted(self, offsets: Floats, source: Axis, what: str) -> Floats:
-        """Offsets on another axis as offsets on this one."""
-        if type(source.origin) is not type(self.origin):
-            held, wanted = (_CONTENTS[type(axis.origin)] for axis in (source, self))
-            raise TypeError(f"x holds {wanted}, so {what} must too, but it holds {held}")
-        self.require_same_clock(source.zone, what)
-        if not self.holds_times:
-            return offsets + float(source.origin - self.origin)
-        scaled = offsets * self.length(tick(source.origin))
-        return np.asarray(scaled + self.length(source.origin - self.origin))
-
     def positions(self, offsets: Floats) -> Array:
         """Offsets in the caller's terms. Times come in UTC, to the microsecond or finer."""
         if not self.holds_times:
@@ -135,6 +124,25 @@ class Axis(NamedTuple):
             time = end if whole else start
         _require_in_range(time, self.origin)
         return float(self.length(time - self.origin))
+
+
+def conversion(source: list[Axis], target: list[Axis], what: str) -> Floats:
+    """The scale and the shift of each column that turn offsets on a support's axes into x's."""
+    if len(source) != len(target):
+        raise ValueError(
+            f"{what} has {len(source)} columns, but x has {len(target)}. Give it a coordinate, "
+            "or a lower and an upper bound, for each column of x."
+        )
+    terms = []
+    for old, new in zip(source, target, strict=True):
+        if (held := _CONTENTS[type(old.origin)]) != (wanted := _CONTENTS[type(new.origin)]):
+            raise TypeError(f"x holds {wanted}, so {what} must too, but it holds {held}")
+        new.require_same_clock(old.zone, what)
+        gap = old.origin - new.origin
+        terms.append(
+            (new.length(tick(old.origin)), new.length(gap)) if new.holds_times else (1, gap)
+        )
+    return np.array(terms, float).T
 
 
 def _require_in_range(time: Any, origin: Any) -> None:

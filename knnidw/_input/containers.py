@@ -16,6 +16,7 @@ Array: TypeAlias = np.ndarray[Any, np.dtype[Any]]
 
 EXACT_INTEGERS = 2**53
 FLOAT = np.dtype(np.float64)
+BLANKS = ("NoneType", "NAType", "NaTType")  # the types that mean a missing value
 _DUMMIES = "Turn labels into dummies, as pandas.get_dummies does."
 
 
@@ -139,7 +140,8 @@ def _part(values: Any, name: str) -> Part:
             f"{name} holds categories. If they are quantities, convert them to float. {_DUMMIES}"
         )
     if type(dtype).__name__ == "PeriodDtype":
-        return _periods(values, name)
+        _check_shape(values.shape, name)
+        return Part(name, np.asarray(values.start_time), None, np.asarray((values + 1).start_time))
     zone, listed = zone_of_type(dtype), isinstance(values, list | tuple)
     if listed and values and hasattr(values[0], "_mask"):
         values = np.ma.stack(values)
@@ -167,21 +169,15 @@ def _part(values: Any, name: str) -> Part:
     return Part(name, starts, zone, ends)
 
 
-def _periods(periods: Any, name: str) -> Part:
-    index = import_extra("pandas", f"{name}, which holds periods,").PeriodIndex(periods)
-    _check_shape(index.shape, name)
-    return Part(name, index.start_time.to_numpy(), None, (index + 1).start_time.to_numpy())
-
-
 def _from_objects(column: Array, name: str) -> Part:
     """One column of Python objects as times, floats, or integers that floats would round."""
     items = column.ravel().tolist()
     kinds = set(map(type, items))
-    missing = {kind for kind in kinds if kind.__name__ in ("NoneType", "NAType", "NaTType")}
+    missing = {kind for kind in kinds if kind.__name__ in BLANKS}
     kinds -= missing
     items = [None if type(item) in missing else item for item in items] if missing else items
     if {kind.__name__ for kind in kinds} == {"Period"}:
-        part = _periods(items, name)
+        part = _part(import_extra("pandas", name).PeriodIndex(items), name)
         return part._replace(values=part.values.reshape(column.shape))
     for times, dtype in [
         ((datetime.date, np.datetime64), "datetime64"),

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .._extras import import_extra
-from .containers import Array, column_names, family, is_frame
+from .containers import BLANKS, Array, column_names, family, is_frame
 
 
 class Level(NamedTuple):
@@ -48,17 +48,21 @@ def _factorized(labels: Any) -> tuple[Array, Any]:
             f"by must hold one label for each row, but its shape is {array.shape}. "
             "Pass the column itself, or a data frame for several keys."
         )
+    # Only one row of each label is sorted, or for numbers the first of each run.
+    if array.dtype.kind in "OUT":
+        seen: dict[object, int] = {}
+        rows = np.array([seen.setdefault(label, len(seen)) for label in array.tolist()], np.intp)
+        few = np.fromiter((None if type(at).__name__ in BLANKS else at for at in seen), object)
+    else:
+        heads = np.r_[True, array[1:] != array[:-1]][: len(array)]
+        rows, few = np.cumsum(heads) - 1, array[heads]
+    known = (few == few) & (few.dtype != object or np.not_equal(few, None))  # type: ignore[call-overload]
+    codes = np.full(len(few), -1)
     try:
-        # Rows mostly come group by group, so only the first of each run is sorted.
-        heads = np.flatnonzero(np.r_[True, array[1:] != array[:-1]][: len(array)])
-        first = array[heads]
-        known = (first == first) & (np.not_equal(first, None) if first.dtype == object else True)  # type: ignore[call-overload]
-        codes = np.full(len(heads), -1)
-        distinct, codes[known] = np.unique(first[known], return_inverse=True)
+        distinct, codes[known] = np.unique(few[known], return_inverse=True)
     except TypeError as error:
         raise TypeError(f"by must hold labels of one kind, which can be sorted: {error}") from None
-    codes = np.repeat(codes, np.diff(heads, append=len(array)))
-    return np.where(np.ma.getmask(labels), -1, codes), distinct
+    return np.where(np.ma.getmask(labels), -1, codes[rows]), distinct
 
 
 def implied(y: Any, x: Any, by: Any) -> tuple[Any, Any, Any]:

@@ -1,7 +1,6 @@
 """The options that most calls share."""
 
 import numbers
-import operator
 import os
 from typing import Any
 
@@ -20,7 +19,7 @@ def neighbour_count(k: Any, n: int) -> int:
         raise ValueError("x has 1 row, which has no neighbours: at least 2 are needed")
     if not 1 <= k < n:
         raise ValueError(f"k must be from 1 to {n - 1}, as x has {n} rows, but it is {k}")
-    return operator.index(k)
+    return int(k)
 
 
 def neighbour_counts(k: Any, n: int) -> int | Array:
@@ -33,10 +32,16 @@ def neighbour_counts(k: Any, n: int) -> int | Array:
     return counts
 
 
+def positive(value: Any, name: str) -> float:
+    if isinstance(value, bool | np.timedelta64) or not isinstance(value, numbers.Real):
+        raise TypeError(f"{name} must be a number, not {value!r}")
+    if not 0 < float(value) < np.inf:
+        raise ValueError(f"{name} must be positive and finite, but it is {value}")
+    return float(value)
+
+
 def worker_count(workers: Any) -> int:
-    if type(workers) is int and 1 <= workers <= 1024:
-        return workers
-    if isinstance(workers, bool) or not isinstance(workers, numbers.Integral):
+    if isinstance(workers, bool) or not isinstance(workers, (int, np.integer)):
         raise TypeError(f"workers must be an integer, not {workers!r}")
     if workers == -1:
         allowed = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else None

@@ -189,3 +189,9 @@ def test_finding_a_label_compares_it_with_no_other(monkeypatch):
     monkeypatch.setattr(module, "_matches", matches := Mock(wraps=module._matches))
     assert results["s"].rows == (BY == "s").sum()
     assert matches.call_args.args[0].tolist() == ["s"]
+
+
+def test_pandas_own_missing_label_among_objects():
+    by = np.array([pd.NA, *BY[1:]], object)
+    results = average(Y, X[:, 0], by=by, nan_policy="omit")
+    np.testing.assert_array_equal(results.value, average(Y[1:], X[1:, 0], by=BY[1:]).value)
