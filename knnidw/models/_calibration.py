@@ -116,7 +116,8 @@ class Calibration:
         integrals = self._areas @ heights @ design.basis + known
         for end, beyond in zip(self.ends, self._beyond, strict=True):
             integrals[end.rows] -= end.apply(beyond.T @ heights)
-        influence, integrals = self.instruments * residuals, integrals * design.mass
+        integrals *= design.mass
+        influence = self.instruments * residuals
         for row, instrument in zip(influence, design.basis, strict=False):
             row += instrument * integrals
         return influence

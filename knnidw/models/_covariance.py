@@ -46,13 +46,13 @@ class Moments(NamedTuple):
         """Of `response @ sums`. An estimate that rests on about two clusters or fewer gets NaN."""
         influence, freedom, groups = self.influence, np.full(len(response), np.inf), sample.groups
         if groups is not None:
-            influence = np.array([np.bincount(groups, row) for row in influence])
+            influence = _by_group(influence, groups)
         noise = response @ (influence @ influence.T) @ response.T
         if groups is not None and sample.clusters:
             # Any further sum weighs the rows as the first does.
             q = len(self.instruments)
             loadings = response[:, :q] + np.outer(response[:, q:].sum(axis=1), np.eye(q)[0])
-            squares = np.array([np.bincount(groups, (x @ self.instruments) ** 2) for x in loadings])
+            squares = _by_group(np.square(parts := loadings @ self.instruments, out=parts), groups)
             leverage = squares / (squares.sum(axis=1, keepdims=True) + 1e-300)
             # A cluster hides the share of its variance that it has in the estimate, and the
             # variance is known as well as from that many equal clusters (after Bell and McCaffrey).
@@ -68,6 +68,12 @@ class Moments(NamedTuple):
             noise, freedom = errors @ errors.T, np.maximum(freedom, 1)
         hidden, overlap = (response @ each @ response.T for each in (self.hidden, self.overlap))
         return Covariance(noise + hidden, overlap, freedom)
+
+
+def _by_group(table: Array, groups: Array) -> Array:
+    if np.all(groups[1:] >= groups[:-1]):  # rows mostly come group by group, which is quicker
+        return np.add.reduceat(table, np.flatnonzero(np.r_[True, groups[1:] > groups[:-1]]), axis=1)
+    return np.array([np.bincount(groups, row) for row in table])
 
 
 def hidden_variance(weights: Array, typical: Array | float, most: Array | float) -> Array:

@@ -203,7 +203,7 @@ def _weighted(sample: Sample) -> Sample:
     for _, weights, _ in sample["weights"]:
         sample.mass = weights / weights.max() / np.mean(weights / weights.max())
         sample.notes.append("Rows have survey weights")
-    for _, codes, _ in sample["clusters"]:
+    for _, codes, _ in sample.columns.pop("clusters", []):
         sample.groups = codes.astype(np.intp)
         sample.clusters = int(np.count_nonzero(np.bincount(sample.groups)))
         sample.notes.append(f"Errors allow for {sample.clusters:,} clusters")

@@ -33,7 +33,7 @@ def with_population(sample: Sample, arguments: dict[str, Any]) -> tuple[Sample, 
         raise ValueError(
             "population holds just the sample's rows: it must be from before truncation"
         )
-    elif any(sample[name] and not other[name] for name in ("clusters", "weights")):
+    elif (sample.clusters and not other.clusters) or (sample["weights"] and not other["weights"]):
         raise ValueError(
             "population holds the sample's rows, so it needs clusters and weights as they do. "
             "Give data and population as data frames, and name those columns."

@@ -41,6 +41,7 @@ def fit_threshold(
         for depth, room in zip((CENTRES, -CENTRES), rooms, strict=True)
     ]
     calibration = Calibration(weights, steepness, t, tails, STIFFNESS)
+    hidden = hidden_variance(calibration.instruments * mass, 10 * (p - p * p), most)
 
     mean, by_scale, by_covariates = _bounded_mean(steepness, steepness * edges, rooms, calibration)
     drift = np.column_stack([(by_scale - by_covariates @ params[1:]) / steepness, by_covariates])
@@ -49,18 +50,17 @@ def fit_threshold(
     sums = design.basis[:q] @ (mass * mean) + calibration.instruments @ misfit
     solution = two_stage(design, n * np.eye(q, len(design.basis)), sums / steepness)
     mean -= steepness * solution.fitted
-    influence = calibration.influence(misfit / steepness, mean / steepness)
+    influence = calibration.influence(misfit, mean)
     misfit *= weights.values > 0  # outliers of V have no part in the logit
-    for row, response in zip(influence, drift @ inverse / steepness, strict=True):
+    for row, response in zip(influence, drift @ inverse, strict=True):
         row += (response[1:] @ design.basis + response[0] * weights.special) * misfit
+        row /= steepness
     overlap = np.zeros((q, q))
     if not weights.sample.options["assume_support"]:
         if np.any(open_ends(profile, 1) & np.isinf(bounds)):
             raise wording.too_thin(profile, 1)
         require_both_outcomes(y, weights, wording)
         overlap = overlap_variance(calibration, [mass * y, mass * (1 - y)], expit, rooms, wording)
-    calibration.instruments *= mass
-    hidden = hidden_variance(calibration.instruments, 10 * (p - p * p), most)
     z = design.basis[:q] * mass if weights.sample["weights"] else design.basis[:q]
     errors = influence, z, hidden / steepness**2, overlap / steepness**2
     return Moments(solution, strength, {wording.outcome: profile}, *errors)
@@ -117,9 +117,10 @@ def fit_logit(y: Array, table: Array, mass: Array) -> tuple[Array, Array]:
         if score @ step < -0.1 * size:  # the step went well past the best point on its line
             step, size = step / 2, size / 2
             continue
-        information = cross(table, table, mass * (p - p * p))
+        information = cross(table, table, variances := mass * p * (1 - p))
         inverse = np.linalg.inv(information + np.diag(1e-9 * information.diagonal() + 1e-12))
         params, step = params + step, inverse @ score
-        if (size := score @ step) < 1e-7 * len(y):  # its squared length in standard errors
+        size, moves = score @ step, np.square(step @ table)
+        if variances * moves @ moves < 1e-3:  # it bounds the next step's squared length in errors
             break
     return params + step, inverse

@@ -52,6 +52,13 @@ def test_copies_within_a_cluster_add_no_information(fit, sample):
     assert "2,000 clusters" in copied.summary()
 
 
+def test_clusters_need_not_come_in_runs(fit, sample):
+    s, village = sample(2), np.arange(2000) // 40
+    order = s.rng.permutation(2000)
+    mixed = fit(rows_of(s, order), clusters=village[order])
+    np.testing.assert_allclose(mixed.conf_int(), fit(s, clusters=village).conf_int(), rtol=1e-6)
+
+
 def villages(seed, sizes, **options):
     rng, village = np.random.default_rng(seed), np.arange(len(sizes)).repeat(sizes)
     x, shock = rng.standard_normal((2, len(sizes)))[:, village]
