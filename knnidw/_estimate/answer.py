@@ -1,8 +1,6 @@
 """One call of the core, and what it returns."""
 
-from __future__ import annotations
-
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -48,7 +46,7 @@ class Answer(NamedTuple):
     errors: Floats | None = None  # for that part; the columns' errors are correlated as its rows
 
     @classmethod
-    def blank(cls, sample: Sample, parts: int, verdict: int) -> Answer:
+    def blank(cls, sample: Sample, parts: int, verdict: int) -> Self:
         supports = np.zeros((parts, BOUNDS + 2 * sample.x.shape[1]))
         supports[:, VERDICT], supports[:, SIZE], supports[:, BOUNDS:] = verdict, np.nan, np.nan
         return cls(np.full((parts, sample.y.shape[1], 6), np.nan), supports)
@@ -56,11 +54,7 @@ class Answer(NamedTuple):
     def refuse(self, parts: Array, verdict: int) -> None:
         self.table[parts], self.supports[parts, VERDICT] = np.nan, verdict
 
-    def within(self, bounds: Floats) -> Answer:
-        self.supports[:, BOUNDS:] = bounds
-        return self
-
-    def enlarged(self, factor: float, sample: Sample) -> Answer:
+    def enlarged(self, factor: float, sample: Sample) -> Self:
         """Changed in place to measure the supports in a unit that is `factor` times smaller."""
         with np.errstate(over="ignore", invalid="ignore"):
             self.supports[:, SIZE] *= factor
@@ -87,9 +81,12 @@ class Nodes(NamedTuple):
 
 
 def integrate_nodes(
-    sample: Sample, x: Floats, parts: list[Nodes], dimension: int, detail: int
+    sample: Sample, x: Floats, parts: list[Nodes], dimension: int, detail: int, bounds: Any
 ) -> Answer:
-    """One group, at `x` in the nodes' coordinates, where distance is alike in each direction."""
+    """One group, at `x` in the nodes' coordinates, where distance is alike in each direction.
+
+    The `bounds` of each part are on the axes of the sample, and are only reported.
+    """
     answer = Answer.blank(sample, len(parts), TOO_FEW_ROWS)
     points, volumes, rows = map(np.concatenate, zip(*parts, strict=True))
     if len(x):
@@ -100,6 +97,7 @@ def integrate_nodes(
         found = _integrate(sample, np.ascontiguousarray(x), None, None, nodes=nodes, detail=detail)
         answer.supports[:, :BOUNDS] = found.supports[:, :BOUNDS]
         answer = found._replace(supports=answer.supports)
+    answer.supports[:, BOUNDS:] = bounds
     answer.supports[:, SIZE] = [part.volumes.sum() for part in parts]
     answer.supports[:, ROWS] = [len(part.rows) for part in parts]
     return answer

@@ -3,22 +3,21 @@
 from __future__ import annotations
 
 import datetime
-from collections.abc import Mapping
-from functools import lru_cache
+from collections.abc import Hashable, Mapping
 from math import inf, prod
 from typing import TYPE_CHECKING, Any, Literal, Protocol, TypeAlias, TypedDict, Unpack, overload
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .. import _input
 from .._dispatch import native
 from .._errors import IdentificationError, NotFiniteError, OutOfRangeError
-from .._input import Axis, Level, read_places
+from .._input import Array, Axis, Level, neighbour_count, read_places, worker_count
 from .._input.containers import FLOAT
 from .._input.geometry import common_crs
 from .._input.labels import implied
 from .._input.times import duration
+from .._report.progress import Progress
 from . import answer as at
 from .box import Box, read_box
 from .globe import is_lonlat
@@ -33,11 +32,11 @@ from .windows import cut_windows
 
 if TYPE_CHECKING:
 
-    class Geometry(Protocol):
+    class Geometry(Hashable, Protocol):  # which a GeoSeries is not
         @property
         def __geo_interface__(self) -> object: ...
 
-    class Geometries(Geometry, Protocol):
+    class Geometries(Protocol):
         @property
         def crs(self) -> object: ...
 
@@ -46,7 +45,7 @@ if TYPE_CHECKING:
         def freqstr(self) -> str: ...
 
     Places: TypeAlias = ArrayLike | list[Any] | None
-    Bounds: TypeAlias = tuple[object, object] | list[Any] | _input.Array
+    Bounds: TypeAlias = tuple[object, object] | list[Any] | Array
     One: TypeAlias = Bounds | Region | Population | Geometry | None
     Many: TypeAlias = Mapping[Any, One] | Geometries
     Duration: TypeAlias = str | datetime.timedelta | np.timedelta64
@@ -65,9 +64,6 @@ if TYPE_CHECKING:
 
 # fmt: off
 @overload
-def estimate(y: ArrayLike, x: Places = None, *, support: Many, by: Places = None,  # type: ignore[overload-overlap]
-             nan_policy: Policy = ..., **options: Unpack[UnitOptions]) -> Estimates: ...
-@overload
 def estimate(y: ArrayLike, x: Places = None, *, support: One = None, by: None = None,
              every: None = None, nan_policy: Literal["raise"] = ...,
              **options: Unpack[UnitOptions]) -> Estimate: ...
@@ -76,7 +72,7 @@ def estimate(y: ArrayLike, x: Places = None, *, support: One = None, by: None = 
              every: None = None, nan_policy: Policy,
              **options: Unpack[UnitOptions]) -> Estimate | Estimates: ...
 @overload
-def estimate(y: ArrayLike, x: Places = None, *, support: One = None, by: Places = None,
+def estimate(y: ArrayLike, x: Places = None, *, support: One | Many = None, by: Places = None,
              every: Width | None = None, nan_policy: Policy = ...,
              **options: Unpack[UnitOptions]) -> Estimates: ...
 # fmt: on
@@ -149,9 +145,6 @@ def estimate(
 
 # fmt: off
 @overload
-def average(y: ArrayLike, x: Places = None, *, support: Many, by: Places = None,  # type: ignore[overload-overlap]
-            nan_policy: Policy = ..., **options: Unpack[Options]) -> Estimates: ...
-@overload
 def average(y: ArrayLike, x: Places = None, *, support: One = None, by: None = None,
             every: None = None, nan_policy: Literal["raise"] = ...,
             **options: Unpack[Options]) -> Estimate: ...
@@ -160,7 +153,7 @@ def average(y: ArrayLike, x: Places = None, *, support: One = None, by: None = N
             every: None = None, nan_policy: Policy,
             **options: Unpack[Options]) -> Estimate | Estimates: ...
 @overload
-def average(y: ArrayLike, x: Places = None, *, support: One = None, by: Places = None,
+def average(y: ArrayLike, x: Places = None, *, support: One | Many = None, by: Places = None,
             every: Width | None = None, nan_policy: Policy = ...,
             **options: Unpack[Options]) -> Estimates: ...
 # fmt: on
@@ -206,6 +199,7 @@ def average(
 
 
 _PLAIN = frozenset([int, float, np.float64])
+_NUMBERS = [Axis()]
 _QUICK_SIZE = 20_000  # up to which no call takes long enough to show its progress
 
 
@@ -230,12 +224,13 @@ def _answer(
         averaging,
         places.axes,
         places.names,
-        0 if k is None else _input.neighbour_count(k, len(places.points)),
-        _input.worker_count(workers),
+        0 if k is None else neighbour_count(k, len(places.points)),
+        worker_count(workers),
         bool(hold),
         is_lonlat(lonlat, places, crs),
         _unit(unit, places.axes, averaging, members),
         nan_policy == "propagate",
+        Progress(),
     )
     sample, levels, unlabelled = read_sample(request, y, x, places, by, nan_policy)
     stated = read_support(members, labels, sample)
@@ -254,10 +249,8 @@ def _plain(averaging: bool, y: Any, x: Any, support: Any) -> Estimate | None:
     if not (0 < x.ndim < 3 and 0 < x.size <= _QUICK_SIZE and len(x) == len(y)):
         return None
     x = (x[:, None] if x.ndim == 1 else x).copy()
-    d = x.shape[1]
-    sample = Sample(
-        _plain_request(averaging, d), y[:, None].copy(), x, np.array((0, len(y)), np.intp)
-    )
+    d, starts = x.shape[1], np.array((0, len(y)), np.intp)
+    sample = Sample(Request(averaging, _NUMBERS * d), y[:, None].copy(), x, starts)
     if not (support is None or (type(support) is tuple and len(support) == 2)):
         return None
     low, high = support or (-inf, inf)
@@ -281,28 +274,21 @@ def _plain(averaging: bool, y: Any, x: Any, support: Any) -> Estimate | None:
     return result
 
 
-@lru_cache
-def _plain_request(averaging: bool, d: int) -> Request:
-    return Request(averaging, [Axis()] * d)
-
-
 def _unit(unit: Any, axes: list[Axis], averaging: bool, supports: list[Any]) -> float:
     """What turns a size in x's own units into one in `unit`."""
     times = [axis for axis in axes if axis.holds_times]
-    counted = all(isinstance(support, Population) for support in supports)
-    if unit is None:
-        if times and not (averaging or counted):
-            raise TypeError(
-                "x holds dates or durations, and the integral would depend on their hidden unit. "
-                "Choose one, as in unit='h' or unit='D'. knnidw.average needs none."
-            )
-        return 1.0
-    if not times or any(isinstance(support, Population) for support in supports):
+    counted = [isinstance(support, Population) for support in supports]
+    if unit is None and times and not (averaging or all(counted)):
+        raise TypeError(
+            "x holds dates or durations, and the integral would depend on their hidden unit. "
+            "Choose one, as in unit='h' or unit='D'. knnidw.average needs none."
+        )
+    if unit is not None and (any(counted) or not times):
         raise ValueError(
             f"unit={unit!r} is for an integral over dates or durations. Leave it out if x holds "
             "numbers, or if the support is a Population, whose weights give the unit."
         )
-    return 1 / prod(float(axis.length(duration(unit, "unit"))) for axis in times)
+    return 1.0 if unit is None else 1 / prod(at.length(duration(unit, "unit")) for at in times)
 
 
 def _one(sample: Sample, support: Support) -> Estimate:

@@ -9,7 +9,7 @@ import numpy as np
 from .._dispatch import native
 from .._errors import OutOfRangeError
 from .._input import Array, Floats, Level
-from .._report import frame, tables
+from .._report import tables
 from . import answer as at
 from .sample import Sample
 from .student import critical_value
@@ -124,7 +124,7 @@ class Figures:
         columns = {name: np.ravel(x) for name, x in (figures | {"low": low, "high": high}).items()}
         for name, each in ("rows", self.rows), ("note", self.note):
             columns[name] = np.repeat(each, len(columns["value"]) // np.size(each))
-        return frame(columns, self._frame_levels())
+        return tables.frame(columns, self._frame_levels())
 
     def __repr__(self) -> str:
         return str(self._summary())

@@ -76,8 +76,8 @@ def on_sphere(points: Floats, volumes: Floats) -> tuple[Floats, Floats]:
     return unit_vectors(points), volumes * np.radians(1) ** 2 * np.cos(np.radians(points[:, 1]))
 
 
-def integrate_sphere(sample: Sample, parts: list[Nodes], detail: int) -> Answer:
-    answer = integrate_nodes(sample, unit_vectors(sample.x), parts, 2, detail)
+def integrate_sphere(sample: Sample, parts: list[Nodes], detail: int, bounds: Floats) -> Answer:
+    answer = integrate_nodes(sample, unit_vectors(sample.x), parts, 2, detail, bounds)
     return answer.enlarged(RADIUS**2, sample)
 
 

@@ -80,9 +80,9 @@ class Areas(Support):
             parts.append(Nodes(points, volumes, order[band][near[rows]]))
         corners = np.array([area.corners.ravel() for area in self.areas])
         if lonlat:
-            return integrate_sphere(sample, parts, detail).within(corners)
-        answer = integrate_nodes(sample, sample.x / unit, parts, 2, detail)
-        return answer.enlarged(unit * unit, sample).within(corners)
+            return integrate_sphere(sample, parts, detail, corners)
+        answer = integrate_nodes(sample, sample.x / unit, parts, 2, detail, corners)
+        return answer.enlarged(unit * unit, sample)
 
     def select(self, part: int) -> Support:
         return Areas(self.areas, part % self.count)

@@ -3,8 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .. import _input
-from .._input import Floats, read_places
+from .._input import Floats, floats, read_places, require_finite, require_same_rows
 from .._input.axes import conversion
 from .answer import Answer, Nodes, integrate_nodes
 from .globe import require_degrees, unit_vectors
@@ -33,12 +32,12 @@ class Population:
 
     def __init__(self, points: ArrayLike, weights: ArrayLike | None = None) -> None:
         places = read_places(points, "points")
-        _input.require_finite(places.points, "points")
+        require_finite(places.points, "points")
         amounts = np.ones(len(places.points))
         if weights is not None:
-            amounts = _input.floats(weights, "weights")
-            _input.require_same_rows(points=points, weights=weights)
-            _input.require_finite(amounts, "weights")
+            amounts = floats(weights, "weights")
+            require_same_rows(points=points, weights=weights)
+            require_finite(amounts, "weights")
         if amounts.ndim > 1 or amounts.min() < 0 or not 0 < amounts.sum() < np.inf:
             raise ValueError(
                 "weights must be one column that is never negative and has a positive sum, but it "
@@ -83,7 +82,7 @@ class PopulationSupport(Support):
             x, points = (each / np.where(spread > 0, spread, 1) for each in (x, points))
         nodes = Nodes(points, self.weights, np.arange(len(x)))
         corners = np.r_[self.points.min(axis=0), self.points.max(axis=0)]
-        return integrate_nodes(sample, x, [nodes], 0, detail).within(corners)
+        return integrate_nodes(sample, x, [nodes], 0, detail, corners)
 
     def outline(self) -> list[Floats]:
         places = self.points[:: 1 + len(self.points) // 5000, :2]

@@ -160,24 +160,24 @@ class RegionSupport(Support):
         if len(self.scale) == 1:
             return self._integrate_line(sample, detail)
         corners, shares, centres, error = self.region._measure
-        (lower, upper), filled = self._on_x(corners), min(shares.sum(), 1.0)
+        lower, upper = box = self._on_x(corners)
         x = east_of(lower[0], sample.x) if sample.request.lonlat else sample.x
         rows, sides = self._inside(x), upper - lower
-        points, volumes = native.lay_nodes(x[rows].clip(lower, upper), lower, upper, filled)
+        points, volumes = native.lay_nodes(x[rows].clip(lower, upper), lower, upper, shares.sum())
         kept = self._inside(points)
         points, volumes = fitted(points[kept], volumes[kept], self.box, shares, self._on_x(centres))
         if sample.request.lonlat:
             require_degrees(self.box, "the Region's box")
             nodes = Nodes(*on_sphere(points, volumes * sides.prod()), rows)
-            answer = integrate_sphere(sample, [nodes], detail)
+            answer = integrate_sphere(sample, [nodes], detail, box.ravel())
         else:
-            nodes = Nodes((points - lower) / sides, volumes, rows)
-            answer = integrate_nodes(sample, (x - lower) / sides, [nodes], len(sides), detail)
+            x, nodes = (x - lower) / sides, Nodes((points - lower) / sides, volumes, rows)
+            answer = integrate_nodes(sample, x, [nodes], len(sides), detail, box.ravel())
             answer = answer.enlarged(prod(sides.tolist()), sample)
         if not sample.request.averaging:  # a mean does not change with the size
             doubt = answer.table[..., SUPPORT]
             np.hypot(doubt, error * answer.table[..., VALUE], out=doubt)
-        return answer.within(np.r_[lower, upper])
+        return answer
 
     def outline(self) -> list[Floats]:
         if len(self.scale) != 2:
@@ -202,7 +202,7 @@ class RegionSupport(Support):
         cuts = np.union1d(np.cumsum(volumes[points.argsort(axis=None)]) * joints[-1], joints)
         middles = np.interp(cuts[:-1] + np.diff(cuts) / 2, joints, ends)
         nodes = Nodes(middles[:, None], np.diff(cuts), rows)
-        return integrate_nodes(sample, sample.x, [nodes], 1, detail).within(ends[[0, -1]])
+        return integrate_nodes(sample, sample.x, [nodes], 1, detail, ends[[0, -1]])
 
     def _on_x(self, points: Floats) -> Floats:
         return np.asarray(points * self.scale + self.shift)

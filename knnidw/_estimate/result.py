@@ -41,7 +41,8 @@ class Estimate(Figures):
     @cached_property
     def declustering_weights(self) -> Floats:
         """Weights that are never negative and sum to 1, for histograms, quantiles and fits."""
-        return self._declustered()
+        weights = np.maximum(self._detail[0], 0)
+        return np.asarray(weights / weights.sum())
 
     @cached_property
     def covariance(self) -> Floats:
@@ -85,7 +86,7 @@ class Estimate(Figures):
             The least y at or below which the `declustering_weights` sum to `q`. Columns of y add
             a last axis.
         """
-        shares, weights = np.asarray(q, float), self._declustered()
+        shares, weights = np.asarray(q, float), self._detail[0]
         if not ((shares >= 0) & (shares <= 1)).all():
             raise ValueError(f"q must be from 0 to 1, such as 0.5 for the median, not {q!r}")
         y, weights = self._sample.y[weights > 0], weights[weights > 0]
@@ -111,10 +112,6 @@ class Estimate(Figures):
         if self._supports[0, at.VERDICT] >= at.TOO_FEW_ROWS:
             return np.full(len(self._sample.y), np.nan), np.full((self._table.shape[1], 1), np.nan)
         return self._support.answer(self._sample, self._support.part)[2:]
-
-    def _declustered(self) -> Floats:
-        weights = np.maximum(self._detail[0], 0)
-        return np.asarray(weights / weights.sum())
 
     def _bounds(self) -> list[list[Any]]:
         sides, axes = self._supports[0, at.BOUNDS :].reshape(2, -1), self._sample.request.axes

@@ -1,15 +1,12 @@
 """The rows as the core reads them, gathered by group, and what is asked of them."""
 
-from __future__ import annotations
-
-from dataclasses import dataclass, field, replace
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from .. import _input
-from .._input import Array, Axis, Floats, Places
-from .._input.containers import parts
+from .._input import Array, Axis, Floats, Places, require_finite, require_same_rows
+from .._input.containers import column_names, parts
 from .._input.labels import Level, read_groups
 from .._input.reals import as_table
 from .._report.progress import Progress
@@ -17,8 +14,7 @@ from .._report.progress import Progress
 _OMIT = ", or pass nan_policy='omit'"
 
 
-@dataclass(frozen=True)
-class Request:
+class Request(NamedTuple):
     """What holds for every result of one call."""
 
     averaging: bool
@@ -30,7 +26,7 @@ class Request:
     lonlat: bool = False
     unit: float = 1.0  # of x's own length, area or volume, in the caller's unit of time
     propagate: bool = False
-    progress: Progress = field(default_factory=Progress)
+    progress: Progress = Progress()  # one that is never entered stays silent
 
 
 @dataclass(slots=True)
@@ -58,11 +54,11 @@ class Sample:
     def stepwise(self) -> bool:
         return self.request.hold or self.radii is not None
 
-    def group(self, group: int) -> Sample:
+    def group(self, group: int) -> Self:
         start, stop = self.starts[group : group + 2]
         return self._rows(slice(start, stop), np.array([0, stop - start], np.intp))
 
-    def column(self, column: int) -> Sample:
+    def column(self, column: int) -> Self:
         y, names = self.y[:, [column]], self.names and [self.names[column]]
         return replace(self, y=y, single=True, names=names, boolean=self.boolean[[column]])
 
@@ -84,7 +80,7 @@ class Sample:
             missing[np.flatnonzero(np.isnan(table)) // table.shape[1]] = True
         return missing
 
-    def without(self, dropped: Array) -> Sample:
+    def without(self, dropped: Array) -> Self:
         if not dropped.any():
             return self
         kept = np.flatnonzero(~dropped)
@@ -106,7 +102,7 @@ class Sample:
         other, zero = np.logical_or.reduceat([(y != 1) & (np.abs(y) > 0), y == 0], starts, axis=1)
         return np.asarray(~other & (zero | self.boolean))
 
-    def _rows(self, rows: slice | Array, starts: Array) -> Sample:
+    def _rows(self, rows: slice | Array, starts: Array) -> Self:
         radii = None if self.radii is None else self.radii[rows]
         return replace(self, y=self.y[rows], x=self.x[rows], radii=radii, starts=starts)
 
@@ -118,13 +114,13 @@ def read_sample(
     columns = parts(y, "y")
     values = as_table(columns)
     groups, levels = (None, []) if by is None else read_groups(by)
-    _input.require_same_rows(y=y, x=x, by=by)
+    require_same_rows(y=y, x=x, by=by)
     for name, table in ("x", places.points), ("y", values):
         table = table if nan_policy == "raise" else np.where(np.isinf(table), table, 0.0)
-        _input.require_finite(table, name, _OMIT)
+        require_finite(table, name, _OMIT)
     if groups is not None and groups.min() < 0 and (nan_policy != "omit" or groups.max() < 0):
         way_out = _OMIT * (nan_policy != "omit")
-        _input.require_finite(np.where(groups < 0, np.nan, 0.0), "by", way_out)
+        require_finite(np.where(groups < 0, np.nan, 0.0), "by", way_out)
 
     boolean = np.concatenate([[at.values.dtype == bool] * at.values[0].size for at in columns])
     rows: list[Any] = [values.reshape(len(values), -1), places.points, places.radii]
@@ -135,6 +131,6 @@ def read_sample(
         ends = np.cumsum(np.bincount(groups + 1))  # the rows without a label come first
         order = np.argsort((groups + 1).astype(np.min_scalar_type(len(ends))), kind="stable")
         rows = [at if at is None else at.take(order[ends[0] :], axis=0) for at in rows]
-    names, single = _input.column_names(y), values.ndim == 1
+    names, single = column_names(y), values.ndim == 1
     sample = Sample(request, rows[0], rows[1], ends - ends[0], single, names, boolean, rows[2])
     return sample, levels, int(ends[0])

@@ -1,10 +1,8 @@
 """A y that is held until the next row, or constant over periods: sums of exact overlaps."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 from itertools import pairwise
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -24,7 +22,7 @@ class Intervals(NamedTuple):
     upper: Floats
     group: Array
 
-    def overlaps(self, others: Intervals) -> tuple[Array, Array, Intervals]:
+    def overlaps(self, others: Self) -> tuple[Array, Array, "Intervals"]:
         """Each overlap of one of these with one of the others: their numbers, and the overlap."""
         starts, ends = _keys(self.group, self.lower), _keys(self.group, self.upper)
         first = ends.searchsorted(_keys(others.group, others.lower), "right")
@@ -128,8 +126,8 @@ def _bridge(answer: Answer, sample: Sample, gaps: Intervals, owner: Array, detai
     nodes = [Nodes(points[a:b], widths[a:b], gap[:0]) for a, b in pairwise([*starts, len(gap)])]
     nodes[0] = nodes[0]._replace(rows=np.arange(len(sample.x)))  # so that every row informs
     wanted = int(parts.searchsorted(detail)) if detail in parts else -1
-    sample = replace(sample, request=replace(sample.request, averaging=True))
-    found = integrate_nodes(sample, sample.x, nodes, 1, wanted)
+    sample = replace(sample, request=sample.request._replace(averaging=True))
+    found = integrate_nodes(sample, sample.x, nodes, 1, wanted, np.nan)
 
     sizes = found.supports[:, at.SIZE]
     shares = sizes / supports[parts, at.SIZE]

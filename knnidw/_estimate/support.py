@@ -1,7 +1,5 @@
 """What every kind of support does, once it is expressed on the axes of x."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from .._input import Array, Floats
@@ -31,7 +29,7 @@ class Support:
         """The group of each part."""
         return np.arange(sample.group_count).repeat(self.count)
 
-    def select(self, part: int) -> Support:
+    def select(self, part: int) -> "Support":
         """The least support that gives this part's result from the rows of its group."""
         return self
 

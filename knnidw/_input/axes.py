@@ -1,13 +1,11 @@
 """A column of x as the core sees it: floats that count from an origin."""
 
-from __future__ import annotations
-
 import datetime
 import numbers
 from contextlib import suppress
 from math import inf, isnan
 from sys import float_info
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -27,7 +25,7 @@ class Axis(NamedTuple):
     period: float = 0.0  # the shortest, if the column holds periods
 
     @classmethod
-    def starting_at(cls, bound: Any) -> Axis:
+    def starting_at(cls, bound: Any) -> Self:
         """An axis for positions like `bound`. Times count in seconds."""
         if isinstance(bound, datetime.timedelta | np.timedelta64):
             return cls(np.timedelta64(0, "s"))

@@ -93,19 +93,13 @@ def _flattened(y: Any, names: list[str], by: Any) -> tuple[Any, Any, Any]:
     keys = [*names, by] if isinstance(by, str) else names
     if unknown := [key for key in keys if key not in y.coords]:
         raise ValueError(f"y has no coordinate {unknown[0]!r}; it has {list(y.coords)}")
-    along = {dim: y.sizes[dim] for dim in y.dims if any(dim in y[key].dims for key in keys)}
+    along = [dim for dim in y.dims if any(dim in y[key].dims for key in keys)]
     across = [y.get_index(dim) for dim in y.dims if dim not in along]
-    index = y.get_index(*along) if len(along) == 1 else None
-
-    def column(key: str) -> Any:
-        flat = (
-            y[key].variable.set_dims(along).values.ravel() if index is None else y[key].to_index()
-        )
-        return pandas.Series(flat, index, name=key)
-
-    x = pandas.concat(map(column, names), axis=1)
-    values = y.transpose(*along, ...).values.reshape(len(x), -1)
-    by = column(by) if isinstance(by, str) else by
+    row = along[0] if len(along) == 1 else object()
+    y = (y if row in y.dims else y.stack({row: along}, create_index=False)).transpose(row, ...)
+    x = pandas.DataFrame({key: y[key].to_index() for key in keys}, y.get_index(row))
+    x, by = x[names], x[by] if isinstance(by, str) else by
+    values = y.values.reshape(len(x), -1)
     if not across:
         return pandas.Series(values.ravel(), x.index, name=y.name), x, by
     columns = pandas.MultiIndex.from_product(across) if across[1:] else across[0]

@@ -1,7 +1,6 @@
 """How every result is shown: as a table, a data frame or a figure. Users' labels stay text."""
 
 from .._extras import import_extra
-from .frames import frame
-from .tables import Summary, rounded, table
+from .tables import Summary, frame, rounded, table
 
 __all__ = ["Summary", "frame", "import_extra", "rounded", "table"]

@@ -1,11 +1,12 @@
-"""One table, as text for a terminal and as HTML for a notebook."""
+"""Tables: as text for a terminal, as HTML for a notebook, and as data frames."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from math import floor, inf, isfinite, log10
 from typing import Any
 
 import numpy as np
 
+from .._extras import import_extra
 from .._input import Array
 
 _FEW = 6
@@ -25,7 +26,7 @@ class Summary(str):
 
 def table(title: str, cells: Sequence[Sequence[str]], notes: Sequence[str] = ()) -> Summary:
     """The first row of `cells` is the header, and the first column holds the labels."""
-    from html import escape  # these two would slow `import knnidw`
+    from html import escape  # these two are slow to load, and few calls print
     from textwrap import fill
 
     first, *widths = (max(map(len, column)) for column in zip(*cells, strict=True))
@@ -43,6 +44,14 @@ def table(title: str, cells: Sequence[Sequence[str]], notes: Sequence[str] = ())
         f"<p>{'<br>'.join(map(escape, notes))}</p></div>"
     )
     return summary
+
+
+def frame(columns: Mapping[str, object], levels: Sequence[tuple[object, object]]) -> Any:
+    """A data frame with its own copy of `columns`, indexed by `levels` of (name, labels)."""
+    pandas = import_extra("pandas", "to_frame()")
+    indexes = [pandas.Index(labels, name=name, tupleize_cols=False) for name, labels in levels]
+    index = indexes[0] if len(indexes) == 1 else pandas.MultiIndex.from_arrays(indexes)
+    return pandas.DataFrame(dict(columns), index=index, copy=True)
 
 
 def rounded(numbers: Sequence[float], error: float) -> list[str]:

@@ -1,7 +1,5 @@
 """Draws the samples and runs both estimators on each."""
 
-from __future__ import annotations
-
 import math
 import secrets
 from collections.abc import Callable, Iterable

@@ -25,11 +25,20 @@ print(len(results), *loaded & {"pandas", "shapely", "matplotlib", "formulaic", "
 """
 
 TYPED = """
-from typing import assert_type
+from typing import ClassVar, assert_type
 import knnidw
 from knnidw import Estimate, Estimates, Population, average, estimate
 
+class Shape:
+    __geo_interface__: dict[str, object]
+
+class GeoSeries(Shape):
+    crs: object
+    __hash__: ClassVar[None]  # type: ignore[assignment]
+
 y = [1.0, 2.0]
+assert_type(average(y, y, support=Shape()), Estimate)
+assert_type(average(y, y, support=GeoSeries()), Estimates)
 assert_type(estimate(y, y, support=(0, None), unit="h", k=1), Estimate)
 assert_type(average(y, y, support=Population(y)), Estimate)
 assert_type(average(y, y, by=["a", "b"]), Estimates)
