@@ -114,6 +114,5 @@ def _translation(distance: int) -> Floats:
         derivatives.append(-distance * derivatives[-1] - order * derivatives[-2])
     orders = np.arange(TERMS)
     inverse = np.array([1 / factorial(order) for order in range(TERMS)])
-    table: Floats = np.array(derivatives[1:])[orders[:, None] + orders]
-    table *= np.outer(inverse, inverse * (-1.0) ** orders)
-    return table
+    table = np.array(derivatives[1:])[orders[:, None] + orders]
+    return np.asarray(table * np.outer(inverse, inverse * (-1.0) ** orders))

@@ -11,6 +11,7 @@ from .sample import Sample
 # The last axis of `Answer.table`. Between the value and the degrees of freedom lie the standard
 # deviations of the variance components.
 VALUE, NOISE, INTERPOLATION, BIAS, SUPPORT, FREEDOM = range(6)
+CAUSES = slice(NOISE, FREEDOM)
 COMPONENTS = ("noise", "interpolation", "bias", "support")
 
 # The columns of `Answer.supports`. The lower and then the upper bounds start at BOUNDS.
@@ -42,8 +43,8 @@ class Answer(NamedTuple):
 
     table: Floats  # (P, p, 6)
     supports: Floats  # (P, 6 + 2 d)
-    weights: Floats | None = None  # for the part asked for in detail; they sum to 1
-    errors: Floats | None = None  # for that part; the columns' errors are correlated as its rows
+    weights: Any = None  # for the part asked for in detail; they sum to 1
+    errors: Any = None  # for that part; the columns' errors are correlated as its rows
 
     @classmethod
     def blank(cls, sample: Sample, parts: int, verdict: int) -> Self:
@@ -60,6 +61,13 @@ class Answer(NamedTuple):
             self.supports[:, SIZE] *= factor
             self.table[..., :FREEDOM] *= 1 if sample.request.averaging else factor
         return self
+
+
+def sized(errors: Floats, figures: Floats) -> Floats:
+    """One part's `errors`, with each column of y's as long as its standard error."""
+    lengths = np.hypot.reduce(np.abs(errors), axis=1, keepdims=True, initial=0)
+    deviations = np.hypot.reduce(figures[:, CAUSES], axis=1, keepdims=True)
+    return np.asarray(errors / np.where(lengths > 0, lengths, 1) * deviations)
 
 
 def integrate_boxes(

@@ -37,7 +37,7 @@ class Box(Support):
         return np.where(np.isinf(lower), first, lower), np.where(np.isinf(upper), last, upper)
 
 
-def read_bounds(support: Any, request: Request) -> tuple[Floats, Floats]:
+def read_bounds(support: Any, sample: Sample) -> tuple[Floats, Floats]:
     """The two sides on the axes of x, in whatever order they lie."""
     paired = np.iterable(support) and not isinstance(support, str | bytes | set)
     sides = list(support) if paired else [None, None] * (support is None)
@@ -47,13 +47,13 @@ def read_bounds(support: Any, request: Request) -> tuple[Floats, Floats]:
             "of x; or a polygon, a knnidw.Region or a knnidw.Population; or several of those in a "
             f"dict. It is {reprlib.repr(support)}."
         )
-    return _side(sides[0], request, upper=False), _side(sides[1], request, upper=True)
+    lower, upper = _side(sides[0], sample.request, False), _side(sides[1], sample.request, True)
+    _refuse_bounds_by_column(sample.x, lower, upper)
+    return lower, upper
 
 
 def read_box(support: Any, sample: Sample) -> Box:
-    lower, upper = read_bounds(support, sample.request)
-    if len(lower) == 2:
-        refuse_bounds_by_column(sample.x, lower, upper)
+    lower, upper = read_bounds(support, sample)
     if not (lower < upper).all():
         raise ValueError(
             "support must be (lower, upper) with lower below upper in each column, "
@@ -62,9 +62,9 @@ def read_box(support: Any, sample: Sample) -> Box:
     return Box(lower, upper)
 
 
-def refuse_bounds_by_column(x: Floats, lower: Floats, upper: Floats) -> None:
+def _refuse_bounds_by_column(x: Floats, lower: Floats, upper: Floats) -> None:
     """In the plane, a (low, high) for each column can pass for (lower, upper). The data tell."""
-    if lower[1] == upper[0] or not np.isfinite([lower, upper]).all():
+    if len(lower) != 2 or lower[1] == upper[0] or not np.isfinite([lower, upper]).all():
         return
     for column, (low, high) in zip(x.T, (lower, upper), strict=True):
         margin = 0.1 * high - 0.1 * low
@@ -79,9 +79,9 @@ def refuse_bounds_by_column(x: Floats, lower: Floats, upper: Floats) -> None:
     )
 
 
-def as_list(bounds: Any) -> list[Any]:
-    """One bound, or one for each column."""
-    return [bounds] if isinstance(bounds, str) or not np.iterable(bounds) else list(bounds)
+def as_list(bounds: Any, count: int = 1) -> list[Any]:
+    """A bound for each column. A lone one serves `count` of them."""
+    return [bounds] * count if isinstance(bounds, str) or not np.iterable(bounds) else list(bounds)
 
 
 def _side(bounds: Any, request: Request, upper: bool) -> Floats:
@@ -94,9 +94,7 @@ def _side(bounds: Any, request: Request, upper: bool) -> Floats:
             bounds = [bounds[name] for name in names]
         elif isinstance(bounds, dict):
             raise ValueError(f"support has bounds for {labels}, but the columns of x are {names}")
-    items = as_list(bounds)
-    if len(items) == 1 and items[0] is bounds:
-        items *= len(axes)
+    items = as_list(bounds, len(axes))
     if len(items) != len(axes):
         raise ValueError(
             f"support has {len(items)} bounds on one side, but x has {len(axes)} columns. "

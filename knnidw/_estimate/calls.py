@@ -32,13 +32,12 @@ from .windows import cut_windows
 
 if TYPE_CHECKING:
 
-    class Geometry(Hashable, Protocol):  # which a GeoSeries is not
+    class Geometries(Protocol):
         @property
         def __geo_interface__(self) -> object: ...
 
-    class Geometries(Protocol):
-        @property
-        def crs(self) -> object: ...
+    class Geometry(Geometries, Hashable, Protocol):
+        """One shape. A GeoSeries has no hash."""
 
     class Frequency(Protocol):
         @property
@@ -199,7 +198,6 @@ def average(
 
 
 _PLAIN = frozenset([int, float, np.float64])
-_NUMBERS = [Axis()]
 _QUICK_SIZE = 20_000  # up to which no call takes long enough to show its progress
 
 
@@ -220,19 +218,11 @@ def _answer(
         raise ValueError(f"hold must be True or False, and True needs scalar x; it is {hold!r}")
     members, labels = members_of(support)
     crs = common_crs(places.crs, *(getattr(each, "crs", None) for each in [support, *members]))
-    request = Request(
-        averaging,
-        places.axes,
-        places.names,
-        0 if k is None else neighbour_count(k, len(places.points)),
-        worker_count(workers),
-        bool(hold),
-        is_lonlat(lonlat, places, crs),
-        _unit(unit, places.axes, averaging, members),
-        nan_policy == "propagate",
-        Progress(),
-    )
-    sample, levels, unlabelled = read_sample(request, y, x, places, by, nan_policy)
+    k = 0 if k is None else neighbour_count(k, len(places.points))
+    lonlat, unit = is_lonlat(lonlat, places, crs), _unit(unit, places.axes, averaging, members)
+    options = k, worker_count(workers), bool(hold), lonlat, unit, nan_policy
+    request = Request(averaging, places.axes, places.names, *options, Progress())
+    sample, levels, unlabelled = read_sample(request, y, x, places, by)
     stated = read_support(members, labels, sample)
     if every is not None:
         stated, labels = cut_windows(every, stated, sample)
@@ -244,15 +234,13 @@ def _answer(
 
 def _plain(averaging: bool, y: Any, x: Any, support: Any) -> Estimate | None:
     """A small float64 sample in a box, which the full reading would outlast. Else None."""
-    if not (type(y) is type(x) is np.ndarray and y.dtype is x.dtype is FLOAT and y.ndim == 1):
-        return None
-    if not (0 < x.ndim < 3 and 0 < x.size <= _QUICK_SIZE and len(x) == len(y)):
+    arrays = type(y) is type(x) is np.ndarray and y.dtype is x.dtype is FLOAT and y.ndim == 1
+    small = arrays and 0 < x.ndim < 3 and 0 < x.size <= _QUICK_SIZE and len(x) == len(y)
+    if not (small and (support is None or (type(support) is tuple and len(support) == 2))):
         return None
     x = (x[:, None] if x.ndim == 1 else x).copy()
     d, starts = x.shape[1], np.array((0, len(y)), np.intp)
-    sample = Sample(Request(averaging, _NUMBERS * d), y[:, None].copy(), x, starts)
-    if not (support is None or (type(support) is tuple and len(support) == 2)):
-        return None
+    sample = Sample(Request(averaging, [Axis()] * d), y[:, None].copy(), x, starts)
     low, high = support or (-inf, inf)
     if type(low) in _PLAIN and type(high) in _PLAIN and -1e15 < low < high < 1e15:
         box = Box(np.array((low,) * d, FLOAT), np.array((high,) * d, FLOAT))
@@ -311,7 +299,7 @@ def _many(
     levels = [level.take(owners) for level in groups]
     levels += [] if parts is None else [parts.take(sources[:, 1] % len(parts.labels))]
     split, answers = sample.y.shape[1] * sample.columns_differ(), []
-    for column in sample.request.progress.each(range(split or 1)):
+    for column in sample.request.progress.steps(split or 1):
         rows = sample.column(column) if split else sample
         answers.append(support.answer(rows))
         omitted += int(rows.missing().sum())

@@ -46,7 +46,7 @@ class Figures:
         the weights may smooth away, and "support" the doubt about the support's extent.
         """
         self._require_finite_variance()
-        deviations = np.moveaxis(self._table[..., at.NOISE : at.FREEDOM], -1, 0)
+        deviations = np.moveaxis(self._table[..., at.CAUSES], -1, 0)
         return dict(zip(at.COMPONENTS, map(self._by_column, deviations**2), strict=True))
 
     @cached_property
@@ -190,11 +190,12 @@ class Figures:
         return self._by_result(figures[:, 0] if self._sample.single else figures)
 
     def _by_result(self, figures: Array) -> Figure:
-        raise NotImplementedError
+        """The figures as the caller sees them: for one result, without the first axis."""
+        return figures.item() if figures.ndim == 1 else figures[0].copy()
 
     def _frame_levels(self) -> list[Level]:
         """A label at each level for every row of `to_frame`."""
-        raise NotImplementedError
+        return self._sample.with_columns([], 1)
 
     def _summary(self) -> tables.Summary:
         raise NotImplementedError

@@ -95,8 +95,7 @@ class Unbounded(Support):
         )
         bearings = np.arctan2((vectors * ahead).sum(axis=1), (vectors * right).sum(axis=1))
         flat = np.linalg.norm(vectors - centre, axis=1) * [np.cos(bearings), np.sin(bearings)]
-        unknown = np.full((count, 2), np.inf)
-        mapped = replace(sample, x=flat.T.copy())
+        mapped, unknown = replace(sample, x=flat.T.copy()), np.full((count, 2), np.inf)
         answer = integrate_boxes(mapped, -unknown, unknown, np.arange(count), detail)
         places, bounds = east_of(east[group, None] - 180, sample.x), answer.supports[:, BOUNDS:]
         bounds[:] = np.nan

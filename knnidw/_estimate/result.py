@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._input import Array, Floats, Level
+from .._input import Floats
 from .._report import tables
 from .._report.plots import Drawing
 from . import answer as at
@@ -48,12 +48,10 @@ class Estimate(Figures):
     def covariance(self) -> Floats:
         """The (p, p) covariance of the estimates for the p columns of y."""
         self._require_finite_variance()
-        errors, deviations = self._detail[1], self._standard_errors()[0]
-        lengths = np.hypot.reduce(np.abs(errors), axis=1, keepdims=True, initial=0)
-        directions = errors / np.where(lengths > 0, lengths, 1)
-        correlation = directions @ directions.T
-        np.fill_diagonal(correlation, 1)
-        return np.asarray(correlation * np.outer(deviations, deviations))
+        errors = at.sized(self._detail[1], self._table[0])
+        covariance: Floats = errors @ errors.T
+        np.fill_diagonal(covariance, self._standard_errors() ** 2)
+        return covariance
 
     @cached_property
     def support(self) -> Any:
@@ -120,15 +118,9 @@ class Estimate(Figures):
             for side in sides.tolist()
         ]
 
-    def _by_result(self, figures: Array) -> Figure:
-        return figures.item() if figures.ndim == 1 else figures[0].copy()
-
-    def _frame_levels(self) -> list[Level]:
-        return self._sample.with_columns([], 1)
-
     def _summary(self) -> tables.Summary:
         errors = self._standard_errors()[0, :, None]
-        shares = (self._table[0, :, at.NOISE : at.FREEDOM] / np.where(errors > 0, errors, 1)) ** 2
+        shares = (self._table[0, :, at.CAUSES] / np.where(errors > 0, errors, 1)) ** 2
         shown = tables.shown_rows(len(errors))
         parts = [at.COMPONENTS, *([f"{share:.0%}" for share in row] for row in shares[shown])]
         labels = ["", *np.array(self._sample.column_texts(), object)[shown]]

@@ -75,7 +75,7 @@ class Estimates(Figures):
     def quantile(self, q: ArrayLike) -> Floats:
         """`Estimate.quantile` for each result, along a first axis. Each needs its own weights."""
         with self._sample.request.progress as progress:
-            found = np.array([self._one(at).quantile(q) for at in progress.each(range(len(self)))])
+            found = np.array([self._one(at).quantile(q) for at in progress.steps(len(self))])
         if not self._split:
             return found
         found = np.moveaxis(found.reshape(-1, self._split, *found.shape[1:]), 1, -1)

@@ -25,7 +25,7 @@ class Request(NamedTuple):
     hold: bool = False
     lonlat: bool = False
     unit: float = 1.0  # of x's own length, area or volume, in the caller's unit of time
-    propagate: bool = False
+    nan_policy: str = "raise"
     progress: Progress = Progress()  # one that is never entered stays silent
 
 
@@ -108,10 +108,10 @@ class Sample:
 
 
 def read_sample(
-    request: Request, y: Any, x: Any, places: Places, by: Any, nan_policy: str
+    request: Request, y: Any, x: Any, places: Places, by: Any
 ) -> tuple[Sample, list[Level], int]:
     """The sample, its groups' labels, and the number of rows left out for want of a label."""
-    columns = parts(y, "y")
+    columns, nan_policy = parts(y, "y"), request.nan_policy
     values = as_table(columns)
     groups, levels = (None, []) if by is None else read_groups(by)
     require_same_rows(y=y, x=x, by=by)

@@ -7,7 +7,7 @@ import numpy as np
 
 from .._input import Level
 from .._input.geometry import is_geometry
-from .box import read_bounds, read_box, refuse_bounds_by_column
+from .box import read_bounds, read_box
 from .globe import Unbounded, require_degrees
 from .polygon import Area, Areas, Polygon
 from .population import Population, PopulationSupport
@@ -32,6 +32,12 @@ def members_of(support: Any) -> tuple[list[Any], Level | None]:
 
 
 def read_support(members: list[Any], level: Level | None, sample: Sample) -> Support:
+    columns = sample.request.x_names or []
+    if level is not None and len(columns) > 1 and set(level.labels) == set(columns):
+        raise ValueError(
+            "support has an entry for each column of x, but a mapping gives a result for each. "
+            f"For one box, pass (lower, upper), each with a bound for each of {columns}."
+        )
     names = ["support"] if level is None else [f"support[{label!r}]" for label in level.labels]
     found = [_read_one(*named, sample) for named in zip(members, names, strict=True)]
     areas = [each for each in found if isinstance(each, Area)]
@@ -57,10 +63,9 @@ def _read_one(support: Any, name: str, sample: Sample) -> Support | Area:
         return Polygon(support, name)
     if not request.lonlat:
         return read_box(support, sample)
-    lower, upper = corners = np.array(read_bounds(support, request))
+    lower, upper = corners = np.array(read_bounds(support, sample))
     if np.isinf(corners).all():
         return Unbounded()
-    refuse_bounds_by_column(sample.x, lower, upper)
     if np.isinf(corners).any() or not lower[1] < upper[1]:
         raise ValueError(
             f"on the globe, {name} must be ([west, south], [east, north]) with all four bounds "

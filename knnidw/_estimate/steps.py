@@ -1,6 +1,5 @@
 """A y that is held until the next row, or constant over periods: sums of exact overlaps."""
 
-from dataclasses import replace
 from itertools import pairwise
 from typing import NamedTuple, Self
 
@@ -64,23 +63,22 @@ def integrate_steps(
     supports[:, at.SIZE], supports[:, at.ROWS], supports[:, at.K] = sizes, rows, 1
     supports[:, at.EFFECTIVE_ROWS] = 1 / np.maximum(np.bincount(owner, weights**2, count), 1e-300)
     supports[part[::-1], at.BOUNDS], supports[part, at.BOUNDS + 1] = lower[::-1], upper
+    table[..., : at.FREEDOM] *= 1 if sample.request.averaging else sizes[:, None, None]
     if detail >= 0:
         its_weights = np.bincount(order[step], weights * (owner == detail), len(order))
-        answer = Answer(table, supports, its_weights.astype(float), noise[owner == detail].T)
+        answer = Answer(table, supports, its_weights, noise[owner == detail].T)
 
     _, interval, gaps = _gaps(steps, sample.group_count).overlaps(wanted)
     if sample.request.hold:
         answer.refuse(part[interval], at.TOO_EARLY)
     else:
         starts = gaps.group.searchsorted(np.arange(sample.group_count + 1))
-        bridged = np.flatnonzero(np.diff(starts) * np.diff(sample.starts))
-        for each in sample.request.progress.each(bridged.tolist()):
+        for each in sample.request.progress.steps(sample.group_count):
             own = slice(*starts[each : each + 2])
-            its = Intervals(*(field[own] for field in gaps))
-            answer = _bridge(answer, sample.group(each), its, part[interval[own]], detail)
-    answer.refuse(~(sizes > 0), at.TOO_FEW_ROWS)
-    answer.refuse(part[np.diff(sample.starts)[group] == 0], at.TOO_FEW_ROWS)
-    table[..., : at.FREEDOM] *= 1 if sample.request.averaging else sizes[:, None, None]
+            if own.start < own.stop and len((its_rows := sample.group(each)).y):
+                its_gaps = Intervals(*(field[own] for field in gaps))
+                answer = _bridge(answer, its_rows, its_gaps, part[interval[own]], detail)
+    answer.refuse(part[(np.diff(sample.starts)[group] == 0) | ~(sizes[part] > 0)], at.TOO_FEW_ROWS)
     return answer
 
 
@@ -126,26 +124,23 @@ def _bridge(answer: Answer, sample: Sample, gaps: Intervals, owner: Array, detai
     nodes = [Nodes(points[a:b], widths[a:b], gap[:0]) for a, b in pairwise([*starts, len(gap)])]
     nodes[0] = nodes[0]._replace(rows=np.arange(len(sample.x)))  # so that every row informs
     wanted = int(parts.searchsorted(detail)) if detail in parts else -1
-    sample = replace(sample, request=sample.request._replace(averaging=True))
     found = integrate_nodes(sample, sample.x, nodes, 1, wanted, np.nan)
 
     sizes = found.supports[:, at.SIZE]
     shares = sizes / supports[parts, at.SIZE]
-    terms = found.table[..., : at.FREEDOM] * shares[:, None, None]
+    terms = found.table * (shares[:, None, None] if sample.request.averaging else 1)
     # A period that was not seen has noise of its own, which is part of the truth.
     unseen = np.sqrt(found.supports[:, at.EFFECTIVE_ROWS] * period / sizes)[:, None]
     interpolation = terms[..., at.INTERPOLATION]
     np.hypot(interpolation, terms[..., at.NOISE] * unseen, out=interpolation)
-    table[parts, :, at.VALUE] += terms[..., at.VALUE]
-    causes = slice(at.NOISE, at.FREEDOM)
-    table[parts, :, causes] = np.hypot(table[parts, :, causes], terms[..., causes])
-    gap_count = sizes**2 / np.bincount(owner, lengths**2)[parts]  # as if of equal length
-    freedom = np.minimum(found.table[..., at.FREEDOM], GAP_FREEDOM * gap_count[:, None])
-    table[parts, :, at.FREEDOM] = freedom
-    supports[parts, at.VERDICT] = found.supports[:, at.VERDICT]
     if found.weights is not None:
-        weights = np.asarray(weights) + shares[wanted] * found.weights
-        errors = np.hstack([np.asarray(errors), shares[wanted] * np.asarray(found.errors)])
+        weights = weights + shares[wanted] * found.weights
+        errors = np.hstack([at.sized(errors, table[detail]), at.sized(found.errors, terms[wanted])])
+    table[parts, :, at.VALUE] += terms[..., at.VALUE]
+    table[parts, :, at.CAUSES] = np.hypot(table[parts, :, at.CAUSES], terms[..., at.CAUSES])
+    gap_count = (sizes**2 / np.bincount(owner, lengths**2)[parts])[:, None]  # as if all were alike
+    table[parts, :, at.FREEDOM] = np.minimum(found.table[..., at.FREEDOM], GAP_FREEDOM * gap_count)
+    supports[parts, at.VERDICT] = found.supports[:, at.VERDICT]
     return Answer(table, supports, weights, errors)
 
 

@@ -18,7 +18,7 @@ class Support:
         """The parts of each group in turn, from rows with nothing missing."""
         if sample.group_count == 1:
             return self.integrate_group(sample, detail)
-        groups = sample.request.progress.each(range(sample.group_count))
+        groups = sample.request.progress.steps(sample.group_count)
         answers = [self.integrate_group(sample.group(group), -1)[:2] for group in groups]
         return Answer(*map(np.concatenate, zip(*answers, strict=True)))
 
@@ -44,7 +44,7 @@ class Support:
         beyond = ~np.isfinite(answer.table[..., :-1]).all(axis=(1, 2))
         beyond |= (answer.supports[:, SIZE] == 0) & (not request.averaging)
         answer.refuse(beyond & (answer.supports[:, VERDICT] < TOO_FEW_ROWS), OUT_OF_RANGE)
-        if request.propagate:
+        if request.nan_policy == "propagate":
             answer.refuse(np.isin(self.part_groups(sample), sample.row_groups[missing]), MISSING)
         if answer.weights is None or not missing.any():
             return answer
@@ -60,8 +60,8 @@ class Several(Support):
         self.members, self.count = members, len(members)
 
     def integrate(self, sample: Sample, detail: int) -> Answer:
-        members = sample.request.progress.each(self.members)
-        return interleaved([member.integrate(sample, -1) for member in members])
+        steps = sample.request.progress.steps(self.count)
+        return interleaved([self.members[at].integrate(sample, -1) for at in steps])
 
     def select(self, part: int) -> Support:
         return self.members[part % self.count]
@@ -69,5 +69,5 @@ class Several(Support):
 
 def interleaved(answers: list[Answer]) -> Answer:
     """The first part of each answer, then the second of each, and so on."""
-    table, supports = (np.stack([answer[at] for answer in answers], axis=1) for at in (0, 1))  # type: ignore[misc]
+    table, supports = (np.stack([answer[at] for answer in answers], axis=1) for at in (0, 1))
     return Answer(table.reshape(-1, *table.shape[2:]), supports.reshape(-1, supports.shape[2]))

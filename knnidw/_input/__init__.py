@@ -6,8 +6,7 @@ times        time zones, periods and units of time
 axes         positions counted from an origin, to and from the caller's terms
 geometry     points and polygons, through shapely
 places       x in all those forms
-labels       groups, and what a labelled y says about x
-rows         whether arguments pair up row by row
+labels       groups, whether arguments pair up row by row, and what a labelled y says about x
 options      k, workers and widths
 
 Nothing here changes or drops a value. What is missing becomes NaN, for `require_finite` to refuse;
@@ -16,11 +15,10 @@ callers of the core need that only after it has met a bad value.
 
 from .axes import Axis
 from .containers import Array, Floats, column_names
-from .labels import Level
+from .labels import Level, require_same_rows
 from .options import neighbour_count, neighbour_counts, worker_count
 from .places import Places, read_places
 from .reals import coordinates, floats, require_finite
-from .rows import require_same_rows
 
 __all__ = [
     "Array", "Axis", "Floats", "Level", "Places", "column_names", "coordinates", "floats",

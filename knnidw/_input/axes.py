@@ -12,7 +12,7 @@ import numpy as np
 from .._errors import OutOfRangeError
 from .containers import Array, Floats
 from .reals import floats
-from .times import instant, is_utc, period_ends, tick
+from .times import instant, period_ends, tick
 
 _CONTENTS = {int: "numbers", np.datetime64: "dates", np.timedelta64: "durations"}
 
@@ -96,7 +96,8 @@ class Axis(NamedTuple):
             raise ValueError(
                 f"{what} has a time zone, but x has none. Give a zone to both or to neither."
             )
-        if self.zone and not zone and not is_utc(self.zone):
+        # This offset is 0 for every spelling of UTC, but not for a zone that agrees only in winter.
+        if self.zone and not zone and self.zone.utcoffset(None) != datetime.timedelta(0):
             raise ValueError(
                 f"x is in the time zone {self.zone}, but {what} has none. Give it one, as in "
                 f"pandas.Timestamp('2024-06-30', tz='{self.zone}')."

@@ -2,11 +2,9 @@
 
 import datetime
 import re
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
-
-Time: TypeAlias = "np.datetime64[Any] | np.timedelta64[Any]"
 
 _ZONED_TEXT = r"(.*[T ][\d:.]+) ?(?:Z|UTC|GMT|(?:UTC|GMT)?([+-]\d\d?):?(\d\d)?)"
 _UNIT_NAMES = {
@@ -30,11 +28,6 @@ def zone_of_type(dtype: object) -> datetime.tzinfo | None:
     from zoneinfo import ZoneInfo
 
     return ZoneInfo(zone)
-
-
-def is_utc(zone: datetime.tzinfo) -> bool:
-    """True of every spelling, but not of a zone that agrees with UTC only in winter."""
-    return zone.utcoffset(None) == datetime.timedelta(0)
 
 
 def instant(time: Any) -> tuple[Any, datetime.tzinfo | None]:

@@ -2,11 +2,9 @@
 
 import sys
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from time import monotonic
-from typing import Self, TypeVar
-
-Item = TypeVar("Item")
+from typing import Self
 
 PATIENCE = 2.0  # seconds before anything shows
 PAUSE = 0.2  # and between updates
@@ -38,11 +36,11 @@ class Progress:
             done = self._start + self._width * share
             print(f"\rknnidw: {done:4.0%}", end="", file=sys.stderr, flush=True)
 
-    def each(self, items: Sequence[Item]) -> Iterator[Item]:
-        """The items, each an equal part of the current step."""
+    def steps(self, count: int) -> Iterator[int]:
+        """The numbers below `count`, each an equal part of the current step."""
         start, width = self._start, self._width
-        for done, item in enumerate(items):
-            self._start, self._width = start + width * done / len(items), width / len(items)
+        for done in range(count):
+            self._start, self._width = start + width * done / count, width / count
             self(0)
-            yield item
+            yield done
         self._start, self._width = start, width

@@ -1,7 +1,5 @@
 """Draws the samples and runs both estimators on each."""
 
-import math
-import secrets
 from collections.abc import Callable, Iterable
 from concurrent.futures import Executor
 from functools import partial
@@ -95,7 +93,7 @@ def run(
         if design is not paper_design:
             raise ValueError("truth is needed with your own design: pass its value of E[Y/f(X)]")
         truth = 1.0
-    if not (isinstance(np.asarray(truth)[()], Real) and math.isfinite(truth)):
+    if not (isinstance(np.asarray(truth)[()], Real) and np.isfinite(float(truth))):
         raise ValueError(f"truth must be a finite number, not {truth!r}")
     if not callable(design):
         raise TypeError(f"design must be a function of (rng, n), not {design!r}")
@@ -107,7 +105,7 @@ def run(
     if not sizes:
         raise ValueError("sizes must hold at least one number of rows")
     samples = _integer(samples, "samples", 2)
-    seed = secrets.randbits(63) if seed is None else _integer(seed, "seed", 0)
+    seed = _integer(np.random.default_rng().integers(2**63) if seed is None else seed, "seed", 0)
     counts = np.atleast_1d(neighbour_counts(ks, min(sizes))).astype(np.uintp)
 
     batches = [(n, first) for n in sizes for first in range(0, samples, _BATCH)]

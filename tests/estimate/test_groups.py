@@ -195,3 +195,8 @@ def test_pandas_own_missing_label_among_objects():
     by = np.array([pd.NA, *BY[1:]], object)
     results = average(Y, X[:, 0], by=by, nan_policy="omit")
     np.testing.assert_array_equal(results.value, average(Y[1:], X[1:, 0], by=BY[1:]).value)
+
+
+def test_bounds_keyed_by_the_columns_of_x_are_not_read_as_several_supports():
+    with pytest.raises(ValueError, match="For one box"):
+        average(Y, pd.DataFrame(X, columns=["e", "n"]), support={"e": (0, 1), "n": (0, 0.5)})

@@ -158,3 +158,10 @@ def test_a_long_gap_in_noise_is_estimated_as_well_as_between_instants():
     gaps = [(365 * average(y, days[kept]).value - y.sum()) / 70 for y in records]
     instants = [average(y, kept + 0.5, support=(150, 220)).value for y in records]
     assert np.std(gaps) < 1.3 * np.std(instants)
+
+
+def test_the_correlation_of_columns_over_shared_and_missing_periods_has_no_unit():
+    rng = np.random.default_rng(0)
+    x, y = MONTHS[[0, 1, 2, 4, 5, 6, 8, 9, 10, 11]].repeat(3), rng.standard_normal((30, 2))
+    y += rng.standard_normal((10, 1)).repeat(3, axis=0)
+    np.testing.assert_allclose(average(1024 * y, x).covariance, 1024**2 * average(y, x).covariance)
