@@ -77,9 +77,11 @@ def fit_weights(sample: Sample) -> Weights:
     counted = ordered if count == n else ordered[mass > 0]
     inner = (ordered >= min(counted[k], -FAR_OUT)) & (ordered <= max(counted[-k - 1], FAR_OUT))
     u, mass = (each[inner & (mass > 0)] for each in (ordered, mass))
+    # A weak link with S smears each level of V into a cluster, which the smoothing must span.
+    width = max(k, _typical_tie(v)) if spread.size > 1 else k
     step = max(k // 32, 1)  # so wide a smoothing needs only some of the rows
     some = u[step // 2 :: step].copy()
-    lengths = native.line_weights(some, u[0], u[-1], k // step) * (len(some) / len(u))
+    lengths = native.line_weights(some, u[0], u[-1], width // step) * (len(some) / len(u))
     # A length is shared out by mass, of which the mean is taken over runs of k rows.
     sizes = np.diff(starts := np.unique(u.searchsorted(u[: 1 - k : k])), append=len(u))
     lengths /= np.repeat(np.add.reduceat(mass, starts) / sizes, sizes)[step // 2 :: step]
@@ -94,6 +96,12 @@ def fit_weights(sample: Sample) -> Weights:
     edges = [(location + spread * end).clip(v.min(), v.max()) for end in (u[0], u[-1])]
     unit = spread.mean() * scale.unit
     return Weights(sample, design, v, scale, k, values, edges, order, ordered, counted, unit)
+
+
+def _typical_tie(special: Array) -> int:
+    """The number of rows at the level of the median row, when rows are ranked by that number."""
+    counts = np.sort(np.unique(special, return_counts=True)[1])
+    return int(counts[np.cumsum(counts).searchsorted(len(special) / 2)])
 
 
 def _from_density(sample: Sample, fitted: Array, unit: float, central: Array) -> Array:

@@ -229,6 +229,13 @@ def test_the_shape_of_v_may_depend_on_a_covariate(link):
         np.testing.assert_allclose(fit.params, [-0.5, 1], atol=0.07)
 
 
+def test_whole_numbers_with_a_weak_link(model, sample):
+    s = sample(16, 50_000, lambda rng, x, z: np.round(0.08 * z + rng.logistic(0, 2, len(x))))
+    fit = model.fit(s)
+    assert np.all(fit.std_errors < 0.02)
+    assert np.all(np.abs(fit.params - model.truth) < 4 * fit.std_errors)
+
+
 def test_whole_years_that_differ_by_group():
     rng = np.random.default_rng(15)
     x = rng.random(20_000) < 0.1
