@@ -1,4 +1,4 @@
-"""`python -m knnidw.vendor DIR` writes the C library, knnidw.c and knnidw.h, into DIR."""
+"""Write the C library, knnidw.c and knnidw.h, replacing any earlier copies."""
 
 import argparse
 import os
@@ -16,10 +16,7 @@ def write(directory: str | os.PathLike[str]) -> list[Path]:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(
-        prog=f"python -m {__package__}.vendor",
-        description="Write the C library, knnidw.c and knnidw.h, replacing any earlier copies.",
-    )
+    parser = argparse.ArgumentParser(prog=f"python -m {__package__}.vendor", description=__doc__)
     parser.add_argument("directory", help="where to write them; made if it does not exist")
     directory = parser.parse_args().directory
     try:

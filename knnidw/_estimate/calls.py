@@ -1,11 +1,9 @@
 """The two public calls."""
 
-from __future__ import annotations
-
 import datetime
 from collections.abc import Hashable, Mapping
 from math import inf, prod
-from typing import TYPE_CHECKING, Any, Literal, Protocol, TypeAlias, TypedDict, Unpack, overload
+from typing import Any, Literal, Protocol, TypeAlias, TypedDict, Unpack, overload
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -30,35 +28,39 @@ from .stated import members_of, read_support
 from .support import Support, interleaved
 from .windows import cut_windows
 
-if TYPE_CHECKING:
 
-    class Geometries(Protocol):
-        @property
-        def __geo_interface__(self) -> object: ...
+class Geometries(Protocol):
+    @property
+    def __geo_interface__(self) -> object: ...
 
-    class Geometry(Geometries, Hashable, Protocol):
-        """One shape. A GeoSeries has no hash."""
 
-    class Frequency(Protocol):
-        @property
-        def freqstr(self) -> str: ...
+class Geometry(Geometries, Hashable, Protocol):
+    """One shape. A GeoSeries has no hash."""
 
-    Places: TypeAlias = ArrayLike | list[Any] | None
-    Bounds: TypeAlias = tuple[object, object] | list[Any] | Array
-    One: TypeAlias = Bounds | Region | Population | Geometry | None
-    Many: TypeAlias = Mapping[Any, One] | Geometries
-    Duration: TypeAlias = str | datetime.timedelta | np.timedelta64
-    Width: TypeAlias = float | Duration | Frequency
-    Policy: TypeAlias = Literal["raise", "omit", "propagate"]
 
-    class Options(TypedDict, total=False):
-        lonlat: bool | None
-        hold: bool
-        k: int | None
-        workers: int
+class Frequency(Protocol):
+    @property
+    def freqstr(self) -> str: ...
 
-    class UnitOptions(Options, total=False):
-        unit: Duration | None
+
+Places: TypeAlias = ArrayLike | list[Any] | None
+Bounds: TypeAlias = tuple[object, object] | list[Any] | Array
+One: TypeAlias = Bounds | Region | Population | Geometry | None
+Many: TypeAlias = Mapping[Any, One] | Geometries
+Duration: TypeAlias = str | datetime.timedelta | np.timedelta64
+Width: TypeAlias = float | Duration | Frequency
+Policy: TypeAlias = Literal["raise", "omit", "propagate"]
+
+
+class Options(TypedDict, total=False):
+    lonlat: bool | None
+    hold: bool
+    k: int | None
+    workers: int
+
+
+class UnitOptions(Options, total=False):
+    unit: Duration | None
 
 
 # fmt: off

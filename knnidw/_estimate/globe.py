@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from math import prod
 from typing import Any
 
 import numpy as np
@@ -71,14 +72,28 @@ def enclosed_area(path: Floats) -> float:
     return float((np.diff(east) * mean_sine).sum())
 
 
-def on_sphere(points: Floats, volumes: Floats) -> tuple[Floats, Floats]:
-    """Nodes in degrees and square degrees as nodes of the unit sphere."""
-    return unit_vectors(points), volumes * np.radians(1) ** 2 * np.cos(np.radians(points[:, 1]))
+def shrunk(points: Floats, areas: Floats) -> Floats:
+    """Square degrees about these points as areas on the unit sphere."""
+    return np.asarray(areas * np.radians(1) ** 2 * np.cos(np.radians(points[:, 1])))
 
 
-def integrate_sphere(sample: Sample, parts: list[Nodes], detail: int, bounds: Floats) -> Answer:
-    answer = integrate_nodes(sample, unit_vectors(sample.x), parts, 2, detail, bounds)
-    return answer.enlarged(RADIUS**2, sample)
+def integrate_places(
+    sample: Sample, parts: list[Nodes], units: Floats, dimension: int, detail: int, bounds: Floats
+) -> Answer:
+    """As `integrate_nodes`, on the globe or off it, for nodes in these `units` of x's columns."""
+    size = prod(units[:dimension].tolist())
+    if not sample.request.lonlat:
+        answer = integrate_nodes(sample, sample.x / units, parts, dimension, detail, bounds)
+        return answer.enlarged(size, sample)
+    # The core heeds its axes, so they are turned to the rows, wherever the date line lies.
+    turn = np.array([np.angle(np.exp(1j * np.radians(sample.x[:, 0])).sum(), deg=True), 0])
+    nodes = []
+    for points, volumes, rows in parts:
+        areas = shrunk(points * units, volumes * size) if dimension else volumes
+        nodes.append(Nodes(unit_vectors(points * units - turn), areas, rows))
+    x = unit_vectors(sample.x - turn)
+    answer = integrate_nodes(sample, x, nodes, dimension, detail, bounds)
+    return answer.enlarged(RADIUS**dimension, sample)
 
 
 class Unbounded(Support):

@@ -9,9 +9,9 @@ from .._dispatch import native
 from .._extras import import_extra
 from .._input import Floats
 from .._input.geometry import polygon, rings_of
-from .answer import Answer, Nodes, integrate_nodes
+from .answer import Answer, Nodes
 from .blocks import enclosed, fitted
-from .globe import east_of, enclosed_area, integrate_sphere, on_sphere
+from .globe import east_of, enclosed_area, integrate_places, shrunk
 from .sample import Sample
 from .support import Support
 
@@ -75,14 +75,11 @@ class Areas(Support):
             near = np.flatnonzero((x[:, 0] >= west) & (x[:, 0] <= east))
             points, volumes, rows = area.nodes(x.take(near, axis=0))
             if lonlat:
-                points, volumes = on_sphere(points * unit, volumes)
-                volumes *= enclosed_area(_path(area.rings) * unit) / volumes.sum()
+                laid = shrunk(points * unit, volumes * unit**2).sum()
+                volumes *= enclosed_area(_path(area.rings) * unit) / laid
             parts.append(Nodes(points, volumes, order[band][near[rows]]))
         corners = np.array([area.corners.ravel() for area in self.areas])
-        if lonlat:
-            return integrate_sphere(sample, parts, detail, corners)
-        answer = integrate_nodes(sample, sample.x / unit, parts, 2, detail, corners)
-        return answer.enlarged(unit * unit, sample)
+        return integrate_places(sample, parts, np.full(2, unit), 2, detail, corners)
 
     def select(self, part: int) -> Support:
         return Areas(self.areas, part % self.count)

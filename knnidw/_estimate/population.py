@@ -5,8 +5,8 @@ from numpy.typing import ArrayLike
 
 from .._input import Floats, floats, read_places, require_finite, require_same_rows
 from .._input.axes import conversion
-from .answer import Answer, Nodes, integrate_nodes
-from .globe import require_degrees, unit_vectors
+from .answer import Answer, Nodes
+from .globe import integrate_places, require_degrees
 from .sample import Request, Sample
 from .support import Support
 
@@ -73,16 +73,13 @@ class PopulationSupport(Support):
             require_degrees(self.points, "the Population")
 
     def integrate_group(self, sample: Sample, detail: int) -> Answer:
-        x, points = sample.x, self.points
-        if sample.request.lonlat:
-            x, points = unit_vectors(x), unit_vectors(points)
-        elif x.shape[1] > 1 and len(x):
-            spread = np.ptp(points, axis=0)
-            spread = np.where(spread > 0, spread, np.ptp(x, axis=0))
-            x, points = (each / np.where(spread > 0, spread, 1) for each in (x, points))
-        nodes = Nodes(points, self.weights, np.arange(len(x)))
-        corners = np.r_[self.points.min(axis=0), self.points.max(axis=0)]
-        return integrate_nodes(sample, x, [nodes], 0, detail, corners)
+        x, lower, upper = sample.x, self.points.min(axis=0), self.points.max(axis=0)
+        units = np.ones(len(lower))
+        if len(lower) > 1 and len(x) and not sample.request.lonlat:
+            spread = np.where(upper > lower, upper - lower, np.ptp(x, axis=0))
+            units = np.where(spread > 0, spread, 1)
+        nodes = Nodes(self.points / units, self.weights, np.arange(len(x)))
+        return integrate_places(sample, [nodes], units, 0, detail, np.r_[lower, upper])
 
     def outline(self) -> list[Floats]:
         places = self.points[:: 1 + len(self.points) // 5000, :2]

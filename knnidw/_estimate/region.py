@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from functools import cached_property
-from math import prod
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -13,8 +12,8 @@ from .._input.axes import conversion
 from .answer import SUPPORT, VALUE, Answer, Nodes, integrate_nodes
 from .blocks import fitted, moments
 from .box import as_list
-from .globe import east_of, integrate_sphere, on_sphere, require_degrees
-from .sample import Sample
+from .globe import east_of, integrate_places, require_degrees
+from .sample import Request, Sample
 from .steps import integrate_steps
 from .support import Support
 
@@ -151,10 +150,12 @@ _TOO_SMALL = (
 
 
 class RegionSupport(Support):
-    def __init__(self, region: Region, axes: list[Axis]) -> None:
+    def __init__(self, region: Region, request: Request) -> None:
         self.given = self.region = region
-        self.scale, self.shift = conversion(region._axes, axes, "the Region")
+        self.scale, self.shift = conversion(region._axes, request.axes, "the Region")
         self.box = self._on_x(region._box)
+        if request.lonlat:
+            require_degrees(self.box, "the Region's box")
 
     def integrate_group(self, sample: Sample, detail: int) -> Answer:
         if len(self.scale) == 1:
@@ -166,14 +167,8 @@ class RegionSupport(Support):
         points, volumes = native.lay_nodes(x[rows].clip(lower, upper), lower, upper, shares.sum())
         kept = self._inside(points)
         points, volumes = fitted(points[kept], volumes[kept], self.box, shares, self._on_x(centres))
-        if sample.request.lonlat:
-            require_degrees(self.box, "the Region's box")
-            nodes = Nodes(*on_sphere(points, volumes * sides.prod()), rows)
-            answer = integrate_sphere(sample, [nodes], detail, box.ravel())
-        else:
-            x, nodes = (x - lower) / sides, Nodes((points - lower) / sides, volumes, rows)
-            answer = integrate_nodes(sample, x, [nodes], len(sides), detail, box.ravel())
-            answer = answer.enlarged(prod(sides.tolist()), sample)
+        nodes = Nodes(points / sides, volumes, rows)
+        answer = integrate_places(sample, [nodes], sides, len(sides), detail, box.ravel())
         if not sample.request.averaging:  # a mean does not change with the size
             doubt = answer.table[..., SUPPORT]
             np.hypot(doubt, error * answer.table[..., VALUE], out=doubt)

@@ -88,10 +88,8 @@ class Sample:
 
     def columns_differ(self) -> bool:
         """Whether the columns of y are missing in different rows."""
-        if self.y.shape[1] == 1:
-            return False
-        missing = np.isnan(self.y)
-        return bool(((missing != missing[:, :1]) & ~np.isnan(self.x).any(1, keepdims=True)).any())
+        unlike = np.isnan(self.y[:, 1:]) != np.isnan(self.y[:, :1])
+        return bool(unlike.any() and (unlike & ~np.isnan(self.x).any(1, keepdims=True)).any())
 
     def yes_no(self) -> Array:
         """For each group and column, whether y is a yes/no outcome: 0s and 1s, or booleans.

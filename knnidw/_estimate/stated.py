@@ -56,7 +56,7 @@ def _read_one(support: Any, name: str, sample: Sample) -> Support | Area:
     if isinstance(support, Population):
         return PopulationSupport(support, request)
     if isinstance(support, Region):
-        return RegionSupport(support, request.axes)
+        return RegionSupport(support, request)
     if not isinstance(support, tuple | list | None) and is_geometry(support):
         if [axis.origin for axis in request.axes] != [0, 0]:
             raise ValueError(f"{name} is a polygon, so x must be points, or two columns of numbers")

@@ -7,6 +7,7 @@ import importlib.util
 import subprocess
 import sys
 from pathlib import Path
+from typing import get_type_hints
 
 import pytest
 
@@ -95,3 +96,7 @@ def test_the_examples_in_docstrings(name):
     example, *_ = doctest.DocTestFinder().find(getattr(knnidw, name), globs=dict(vars(knnidw)))
     assert example.examples
     assert doctest.DocTestRunner().run(example).failed == 0
+
+
+def test_the_annotations_can_be_read_at_run_time():
+    assert get_type_hints(knnidw.average)["return"] == knnidw.Estimate | knnidw.Estimates

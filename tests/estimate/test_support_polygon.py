@@ -244,3 +244,29 @@ def test_the_figures_of_blocks_match_those_of_intersections(seed):
     np.testing.assert_allclose(shares * shape.area, shapely.area(cut), atol=1e-8)
     expected = shapely.get_coordinates(shapely.centroid(cut[shares > 0]))
     np.testing.assert_allclose(centroids[shares > 0], expected, atol=1e-8)
+
+
+@pytest.mark.parametrize(
+    "support",
+    [
+        lambda turn: ([155 + turn, -15], [205 + turn, 55]),
+        lambda turn: shapely.Polygon([(155 + turn, -15), (205 + turn, -10), (180 + turn, 55)]),
+        lambda turn: Population(X[:200] * 5 + [155 + turn, 0]),
+        lambda turn: Region(
+            lambda p: p[:, 1] < p[:, 0] - turn - 150, [155 + turn, 0], [205 + turn, 55]
+        ),
+    ],
+)
+def test_turning_the_globe_changes_nothing(support):
+    y, x = np.sin(X[:, 0]) + 0.05 * (Y - X[:, 0]), X * [6, 8] + [150, -20]
+    first, *others = (
+        average(
+            y,
+            np.c_[(x[:, 0] + turn + 180) % 360 - 180, x[:, 1]],
+            support=support(turn),
+            lonlat=True,
+        )
+        for turn in (0, -37, -100)
+    )
+    for other in others:
+        assert other.confidence_interval() == pytest.approx(first.confidence_interval(), abs=1e-7)
