@@ -91,8 +91,8 @@ def _flattened(y: Any, names: list[str], by: Any) -> tuple[Any, Any, Any]:
     """Data frames with a row for each place that the coordinates span, and the rest as columns."""
     pandas = import_extra("pandas", "xarray input")
     keys = [*names, by] if isinstance(by, str) else names
-    if unknown := [key for key in keys if key not in y.coords]:
-        raise ValueError(f"y has no coordinate {unknown[0]!r}; it has {list(y.coords)}")
+    if unknown := [key for key in keys if key not in y.coords or not y[key].dims]:
+        raise ValueError(f"y has no coordinate {unknown[0]!r} that varies; it has {list(y.coords)}")
     along = [dim for dim in y.dims if any(dim in y[key].dims for key in keys)]
     across = [y.get_index(dim) for dim in y.dims if dim not in along]
     row = along[0] if len(along) == 1 else object()

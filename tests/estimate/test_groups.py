@@ -200,3 +200,9 @@ def test_pandas_own_missing_label_among_objects():
 def test_bounds_keyed_by_the_columns_of_x_are_not_read_as_several_supports():
     with pytest.raises(ValueError, match="For one box"):
         average(Y, pd.DataFrame(X, columns=["e", "n"]), support={"e": (0, 1), "n": (0, 0.5)})
+
+
+def test_a_coordinate_with_one_value_is_no_x():
+    y = xr.DataArray(Y, {"time": X[:, 0], "site": ["p", "q"]}).isel(time=0)
+    with pytest.raises(ValueError, match="no coordinate 'time' that varies"):
+        average(y, "time")
