@@ -1,11 +1,11 @@
 """Models of a threshold that V crosses: binary choice and ordered choice."""
 
-from typing import Any
+from typing import Unpack
 
 import numpy as np
 
 from ._covariance import Moments
-from ._data import Columns, KnownDensity, NanPolicy, read
+from ._data import Columns, Options, read, require_at_most
 from ._overlap import Wording
 from ._prediction import Index
 from ._result import Fit
@@ -23,16 +23,9 @@ def binary_choice(
     endog: Columns = None,
     instruments: Columns = None,
     *,
-    data: Any = None,
     decreasing: bool = False,
     controls: Columns = None,
-    clusters: Columns = None,
-    weights: Columns = None,
-    counts: Columns = None,
-    nan_policy: NanPolicy = "raise",
-    density: KnownDensity = None,
-    k: int | None = None,
-    assume_support: bool = False,
+    **options: Unpack[Options],
 ) -> Fit:
     """Fit y = 1[V + X'b + e >= 0], where e has any distribution (after Lewbel, 2000).
 
@@ -40,8 +33,10 @@ def binary_choice(
     ----------
     y : array of 0 and 1, or a formula such as "own ~ income + [educ ~ near]"
         The outcome.
-    special, exog, endog, instruments, data, decreasing, clusters, weights, counts
-        As `knnidw.models` describes them, with the other keywords.
+    special, exog, endog, instruments, decreasing, controls
+        As `knnidw.models` describes them.
+    data, clusters, weights, counts, nan_policy, density, k, assume_support
+        The `options` that every model takes, which are described in `knnidw.models`.
 
     Returns
     -------
@@ -69,16 +64,9 @@ def ordered_choice(
     endog: Columns = None,
     instruments: Columns = None,
     *,
-    data: Any = None,
     decreasing: bool = False,
     controls: Columns = None,
-    clusters: Columns = None,
-    weights: Columns = None,
-    counts: Columns = None,
-    nan_policy: NanPolicy = "raise",
-    density: KnownDensity = None,
-    k: int | None = None,
-    assume_support: bool = False,
+    **options: Unpack[Options],
 ) -> Fit:
     """Fit 1[y >= j] = 1[V + X'b + e >= cut j], for each value j of `y` but the lowest.
 
@@ -86,8 +74,10 @@ def ordered_choice(
     ----------
     y : array or formula
         Ordered pandas categories, or numbers, of which only the order matters.
-    special, exog, endog, instruments, data, decreasing, clusters, weights, counts
-        As `knnidw.models` describes them, with the other keywords.
+    special, exog, endog, instruments, decreasing, controls
+        As `knnidw.models` describes them.
+    data, clusters, weights, counts, nan_policy, density, k, assume_support
+        The `options` that every model takes, which are described in `knnidw.models`.
 
     Returns
     -------
@@ -102,11 +92,8 @@ def ordered_choice(
     """
     sample = read(locals())
     (name, values, _), names = sample.one("y"), sample.options["categories"]
-    if len(levels := np.unique(values)) > MOST_CATEGORIES:
-        raise ValueError(
-            f"y has {len(levels)} distinct values, past the limit of {MOST_CATEGORIES}. "
-            "Merge categories, or use latent_index."
-        )
+    levels = np.unique(values)
+    require_at_most(len(levels), MOST_CATEGORIES, "values of y", "Merge some, or use latent_index.")
     labels = [f"{level:.16g}" if names is None else str(names[int(level)]) for level in levels]
     fitted, above = fit_weights(sample), values >= levels[1:, None]
     cuts, q, n = len(above), fitted.design.moments, len(values)

@@ -15,13 +15,9 @@ FEWEST_CLUSTERS = 5
 
 
 class Covariance(NamedTuple):
-    noise: Array
-    overlap: Array
+    total: Array
+    overlap: Array  # the part of `total` for what V does not reach
     freedom: Array  # of each variance
-
-    @property
-    def total(self) -> Array:
-        return self.noise + self.overlap
 
 
 class Moments(NamedTuple):
@@ -67,7 +63,7 @@ class Moments(NamedTuple):
             errors[freedom < 1.5] = np.nan
             noise, freedom = errors @ errors.T, np.maximum(freedom, 1)
         hidden, overlap = (response @ each @ response.T for each in (self.hidden, self.overlap))
-        return Covariance(noise + hidden, overlap, freedom)
+        return Covariance(noise + hidden + overlap, overlap, freedom)
 
 
 def _by_group(table: Array, groups: Array) -> Array:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from typing import Any, Literal, NamedTuple, TypeAlias
+from typing import Any, Literal, NamedTuple, TypeAlias, TypedDict
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -15,13 +15,24 @@ from ._formula import Formula, as_frame, look_up
 
 Columns: TypeAlias = ArrayLike | None
 Bounds: TypeAlias = tuple[float | None, float | None]
-KnownDensity: TypeAlias = ArrayLike | Callable[[Any], ArrayLike] | None
-NanPolicy: TypeAlias = Literal["raise", "omit"]
 
 COVARIATES = "exog", "endog", "instruments", "controls"
 SAMPLING = "clusters", "weights", "counts"
 OPTIONS = "k", "decreasing", "assume_support", "nan_policy"
 MOST_COUNTED = 20_000_000
+
+
+class Options(TypedDict, total=False):
+    """The keywords that every model takes."""
+
+    data: Any
+    clusters: Columns
+    weights: Columns
+    counts: Columns
+    nan_policy: Literal["raise", "omit"]
+    density: Columns | Callable[[Any], ArrayLike]
+    k: int | None
+    assume_support: bool
 
 
 class Column(NamedTuple):
@@ -86,9 +97,12 @@ class Sample:
 
 def read(arguments: dict[str, Any], mend: Callable[[Sample], None] | None = None) -> Sample:
     """`arguments` are a model's own, by name. `mend` fills in what the model lets be missing."""
+    if unknown := arguments["options"].keys() - Options.__optional_keys__:
+        raise TypeError(f"unexpected keyword {min(unknown)!r}: help(knnidw.models) lists them all")
+    arguments = {"nan_policy": "raise"} | arguments | arguments["options"]
     if (policy := arguments["nan_policy"]) not in ("raise", "omit"):
         raise ValueError(f"nan_policy must be 'raise' or 'omit', not {policy!r}")
-    outcome, data = "accepted" if "offer" in arguments else "y", as_frame(arguments["data"])
+    outcome, data = "accepted" if "offer" in arguments else "y", as_frame(arguments.get("data"))
     names = outcome, "special", "offer", "selected", *COVARIATES, *SAMPLING, "density"
     given = {name: arguments[name] for name in names if arguments.get(name) is not None}
     formula = Formula(text) if isinstance(text := given.get(outcome), str) and "~" in text else None
@@ -142,6 +156,11 @@ def read_columns(values: Any, argument: str) -> list[Column]:
     return [*map(Column, map(str, labels or numbered), columns, origins or [0] * len(columns))]
 
 
+def require_at_most(count: float, limit: int, things: str, way_out: str) -> None:
+    if count > limit:
+        raise ValueError(f"{count:,.0f} {things} are past the limit of {limit:,}. {way_out}")
+
+
 def matched(columns: list[Column], own: list[Column], sample: Sample, argument: str) -> list[Array]:
     """New rows for the sample's `own` columns: by name if they have its names, or else in order."""
     theirs, names = ([each.name for each in side] for side in (columns, own))
@@ -172,13 +191,11 @@ def _complete(sample: Sample) -> Sample:
     for argument, table in sample.columns.items():
         for name, values, _ in (each for each in table if not np.isfinite(each.values).all()):
             missing |= (absent := np.isnan(values) & counted)
-            bad = np.isinf(values) & counted | absent & (sample.options["nan_policy"] == "raise")
-            if bad[row := bad.argmax()]:
-                raise ValueError(
-                    f"{argument} has {'a missing' if absent[row] else 'an infinite'} value in row "
-                    f"{sample.rows[row]} of column {name!r}. Mend such rows, or pass "
-                    "nan_policy='omit' to leave out those with missing values."
-                )
+            judged = counted & ~(absent & (sample.options["nan_policy"] == "omit"))
+            # In the caller's rows, so that the error gives their number.
+            given: Array = np.bincount(sample.rows[judged], values[judged], sample.length)
+            label = argument if name == argument else f"column {name!r} of {argument}"
+            _input.require_finite(given, label, ", or pass nan_policy='omit'")
     if missing.any():
         sample.notes.append(omission(int(missing.sum())))
     if not (kept := counted & ~missing).any():
@@ -195,10 +212,7 @@ def _weighted(sample: Sample) -> Sample:
             raise ValueError(f"{name} must be one column, but it has {len(sample[name])}")
     for _, counts, _ in sample["counts"]:
         sample.require(counts % 1 == 0, counts, "counts must be whole numbers, unlike weights")
-        if counts.sum() > MOST_COUNTED:
-            raise ValueError(
-                f"counts sum to {counts.sum():.3g}, past the limit of {MOST_COUNTED:,}"
-            )
+        require_at_most(counts.sum(), MOST_COUNTED, "counted rows", "Pass a part of them.")
         sample = sample.take(np.repeat(np.arange(len(counts)), counts.astype(np.intp)))
     for _, weights, _ in sample["weights"]:
         sample.mass = weights / weights.max() / np.mean(weights / weights.max())

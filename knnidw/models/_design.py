@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .._input import Array
-from ._data import COVARIATES, Column, Sample
+from ._data import COVARIATES, Column, Sample, require_at_most
 
 # A column counts as a combination of others when they leave less than this share of its variance.
 COLLINEAR = 1e-12
@@ -37,8 +37,7 @@ class Scale(NamedTuple):
 def cross(left: Array, right: Array, weights: Array) -> Array:
     """The sum over rows of weight * left * right'. A table has shape (variables, rows)."""
     pieces = [slice(start, start + 4096) for start in range(0, len(weights), 4096)]  # for the cache
-    zero = np.zeros((len(left), len(right)))
-    return sum(((left[:, rows] * weights[rows]) @ right[:, rows].T for rows in pieces), zero)
+    return np.asarray(sum((left[:, rows] * weights[rows]) @ right[:, rows].T for rows in pieces))
 
 
 def orthonormalise(gram: Array) -> tuple[Array, list[int]]:
@@ -79,19 +78,14 @@ def build_design(sample: Sample) -> Design:
             f"{len(instruments)}. Give at least one excluded instrument for each endog column."
         )
     columns, n = exog + instruments + endog + controls, len(sample.mass)
-    if len(columns) > MOST_COLUMNS:
-        raise ValueError(f"{len(columns)} covariates are past the limit of {MOST_COLUMNS}")
+    require_at_most(len(columns), MOST_COLUMNS, "covariates", "Merge rare categories.")
     if sample.nobs < (fewest := 20 + 5 * len(columns)):
         raise ValueError(f"too few rows: {sample.nobs}. {len(columns)} covariates need {fewest}.")
     names = ["const", *(column.name for column in columns)]
     scales = [Scale(0, 1), *map(Scale.of, columns)]
     table = np.ones((len(names), n))
     for column, scale, row in zip(columns, scales[1:], table[1:], strict=True):
-        if scale.unit <= ROUNDING * abs(scale.centre):
-            raise ValueError(
-                f"{column.name!r} is constant. Drop it: the intercept is added for you."
-            )
-        row[:] = scale.apply(column)
+        row[:] = scale.apply(column) if scale.unit > ROUNDING * abs(scale.centre) else 0.0
     gram, q = cross(table, table, sample.mass) / n, 1 + len(exog) + len(instruments)
     places = [*range(1 + len(exog)), *range(q, q + len(endog))]
     loadings = gram @ (rotation := orthonormalise(gram)[0]).T
@@ -111,7 +105,7 @@ def require_rank(design: Design, gram: Array, where: str = "rank failure:") -> N
     for among in [*range(design.moments)], design.places:
         if redundant := orthonormalise(gram[np.ix_(among, among)])[1]:
             raise ValueError(
-                f"{where} {design.names[among[redundant[0]]]!r} is collinear with the "
-                "intercept and the columns before it. Drop it; exog columns are instruments "
-                "already, and a full set of dummies must leave one out."
+                f"{where} {design.names[among[redundant[0]]]!r} is constant, or collinear with "
+                "the columns before it. Drop it: the intercept is added for you, exog columns are "
+                "instruments already, and a full set of dummies must leave one out."
             )

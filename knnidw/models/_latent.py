@@ -1,8 +1,8 @@
 """An outcome that is an unknown function of the index."""
 
-from typing import Any
+from typing import Unpack
 
-from ._data import Bounds, Columns, KnownDensity, NanPolicy, read, read_bounds
+from ._data import Bounds, Columns, Options, read, read_bounds
 from ._overlap import Wording
 from ._prediction import Index
 from ._result import Fit
@@ -18,16 +18,9 @@ def latent_index(
     instruments: Columns = None,
     *,
     within: Bounds,
-    data: Any = None,
     decreasing: bool = False,
     controls: Columns = None,
-    clusters: Columns = None,
-    weights: Columns = None,
-    counts: Columns = None,
-    nan_policy: NanPolicy = "raise",
-    density: KnownDensity = None,
-    k: int | None = None,
-    assume_support: bool = False,
+    **options: Unpack[Options],
 ) -> Fit:
     """Fit the slopes of y = L(V + X'b + e), where L is unknown (after Lewbel, 1998).
 
@@ -38,8 +31,10 @@ def latent_index(
     within : (low, high)
         Rows count if their y lies here, bounds included. The least and greatest values of y never
         count, as they may stand for any index, however far out.
-    special, exog, endog, instruments, data, decreasing, clusters, weights, counts
-        As `knnidw.models` describes them, with the other keywords.
+    special, exog, endog, instruments, decreasing, controls
+        As `knnidw.models` describes them.
+    data, clusters, weights, counts, nan_policy, density, k, assume_support
+        The `options` that every model takes, which are described in `knnidw.models`.
 
     Returns
     -------

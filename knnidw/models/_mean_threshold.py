@@ -1,11 +1,11 @@
 """The mean of a threshold from yes/no answers: binary choice with V = -offer."""
 
-from typing import Any
+from typing import Unpack
 
 import numpy as np
 
 from ._answers import Answers
-from ._data import Bounds, Columns, KnownDensity, NanPolicy, Sample, read, read_bounds
+from ._data import Bounds, Columns, Options, Sample, read, read_bounds
 from ._overlap import Wording
 from ._prediction import Index
 from ._threshold_estimate import ThresholdEstimate
@@ -29,14 +29,7 @@ def mean_threshold(
     *,
     support: Bounds | None = None,
     discrete: bool = False,
-    data: Any = None,
-    clusters: Columns = None,
-    weights: Columns = None,
-    counts: Columns = None,
-    nan_policy: NanPolicy = "raise",
-    density: KnownDensity = None,
-    k: int | None = None,
-    assume_support: bool = False,
+    **options: Unpack[Options],
 ) -> ThresholdEstimate:
     """Estimate E[W] from `accepted` = 1[W >= offer], where the offer is independent of W.
 
@@ -52,8 +45,8 @@ def mean_threshold(
         Bounds on W, such as (0, None) for a price.
     discrete : bool
         Whether the thresholds lie on the offers' own levels, as when both are whole numbers.
-    data, clusters, weights, counts
-        As `knnidw.models` describes them, with the other keywords.
+    data, clusters, weights, counts, nan_policy, density, k, assume_support
+        The `options` that every model takes, which are described in `knnidw.models`.
 
     Returns
     -------

@@ -40,7 +40,8 @@ class Fit(Table):
             left = moments.covariance(solution.response[-spare:], sample)
             self._test = j = wald(solution.values[-spare:], left.total, left.freedom.min())
             notes.append(f"Overidentification: J({spare}) = {j.statistic:.2f}, p = {j.pvalue:.3f}")
-        widening = np.nanmax(np.diag(errors.total) / (np.diag(errors.noise) + ROUNDING**2)) ** 0.5
+        noise = np.diag(errors.total - errors.overlap)
+        widening = np.sqrt(np.nanmax(np.diag(errors.total) / (noise + ROUNDING**2)))
         if sample.options["assume_support"]:
             notes.append("The range of V is assumed to suffice, and was not checked")
         elif widening > 1.1:

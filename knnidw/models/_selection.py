@@ -1,12 +1,12 @@
 """An outcome that is seen only in rows selected by V and by unobservables."""
 
-from typing import Any
+from typing import Unpack
 
 import numpy as np
 
 from .._input import Array
 from ._covariance import Moments, hidden_variance
-from ._data import COVARIATES, Column, Columns, KnownDensity, NanPolicy, Sample, read
+from ._data import COVARIATES, Column, Columns, Options, Sample, read
 from ._design import Design, Scale, cross
 from ._overlap import Wording, open_ends
 from ._prediction import Index
@@ -24,16 +24,9 @@ def selection(
     instruments: Columns = None,
     *,
     selected: Columns,
-    data: Any = None,
     decreasing: bool = False,
     controls: Columns = None,
-    clusters: Columns = None,
-    weights: Columns = None,
-    counts: Columns = None,
-    nan_policy: NanPolicy = "raise",
-    density: KnownDensity = None,
-    k: int | None = None,
-    assume_support: bool = False,
+    **options: Unpack[Options],
 ) -> Fit:
     """Fit y = X'b + e, where y is seen if a0 <= M + V <= a1 for some M (after Lewbel, 2007).
 
@@ -45,8 +38,10 @@ def selection(
         The outcome, which may be missing where it is not selected.
     selected : array of 0 and 1
         Marks the rows where y is seen.
-    special, exog, endog, instruments, data, decreasing, clusters, weights, counts
-        As `knnidw.models` describes them, with the other keywords.
+    special, exog, endog, instruments, decreasing, controls
+        As `knnidw.models` describes them.
+    data, clusters, weights, counts, nan_policy, density, k, assume_support
+        The `options` that every model takes, which are described in `knnidw.models`.
 
     Returns
     -------
@@ -66,7 +61,7 @@ def selection(
     scale = Scale.of(sample.take(np.flatnonzero(seen)).one("y"))
     fitted, wording, outcome = fit_weights(sample), Wording("selected = 1"), sample["y"][0]
     values, line = scale.apply(outcome) * seen, fitted.profile(inside * sample.mass)
-    sides = [] if assume_support else np.array([-1, 1])[open_ends(line, 0)].tolist()
+    sides = [] if options.get("assume_support") else np.array([-1, 1])[open_ends(line, 0)].tolist()
     sample.notes.append(f"{inside.sum():,.0f} rows are selected, and {seen.sum():,.0f} have y")
     if sides:
         sure = np.any([_sure_rows(inside, fitted, side) for side in sides], axis=0) * seen

@@ -38,7 +38,11 @@ def wald(gaps: Array, variance: Array, freedom: float) -> WaldTest:
 
 
 class Table:
-    """Named estimates with their errors: pandas objects if the data were, and arrays otherwise."""
+    """Named estimates: `params`, `std_errors`, `tstats`, `pvalues` and `cov`.
+
+    They are pandas objects if the data were, and arrays otherwise. The errors include a variance
+    component for what V does not reach.
+    """
 
     def __init__(
         self, title: str, parameters: Parameters, errors: Covariance, pandas: bool, notes: list[str]
@@ -50,30 +54,17 @@ class Table:
         self._errors = self._units * np.sqrt(np.maximum(errors.total.diagonal(), ROUNDING**2))
         if np.isnan(self._errors).any():
             notes.append("An estimate that rests on two clusters or fewer has no standard error")
-
-    @property
-    def params(self) -> Any:
-        return self._labelled(self._values)
-
-    @property
-    def std_errors(self) -> Any:
-        """With a variance component for what V does not reach."""
-        return self._labelled(self._errors)
+        statistics = self._values / self._errors
+        pairs = zip(statistics.tolist(), errors.freedom, strict=True)
+        self._tests = statistics, np.array([wald_tail(t * t, 1, freedom) for t, freedom in pairs])
+        self.params, self.std_errors = map(self._labelled, (self._values, self._errors))
+        self.tstats, self.pvalues = map(self._labelled, self._tests)
 
     @property
     def cov(self) -> Any:
         if np.any((self._errors < 1e-154) | (self._errors > 1e154)):
             raise OutOfRangeError("a float64 cannot hold the variances: rescale the columns")
         return self._labelled(self._scaled.total * self._units[:, None] * self._units, self.names)
-
-    @property
-    def tstats(self) -> Any:
-        return self._labelled(self._values / self._errors)
-
-    @property
-    def pvalues(self) -> Any:
-        pairs = zip((self._values / self._errors).tolist(), self._scaled.freedom, strict=True)
-        return self._labelled(np.array([wald_tail(t * t, 1, freedom) for t, freedom in pairs]))
 
     def conf_int(self, level: float = 0.95) -> Any:
         """A row of two bounds for each parameter."""
@@ -151,8 +142,8 @@ class Table:
 
     def _columns(self, level: float) -> dict[str, Array]:
         names = "value", "standard_error", "low", "high", "statistic", "pvalue"
-        columns = self._values, self._errors, *self._intervals(level).T, self.tstats, self.pvalues
-        return dict(zip(names, map(np.asarray, columns), strict=True))
+        columns = self._values, self._errors, *self._intervals(level).T, *self._tests
+        return dict(zip(names, columns, strict=True))
 
     def _labelled(self, values: Array, columns: list[str] | None = None) -> Any:
         if not self._pandas:

@@ -80,8 +80,8 @@ class ThresholdEstimate(Fit, Estimate):
     @property
     def variance_components(self) -> dict[str, float]:
         """The squared standard error by its causes: "noise", and "overlap" for offers not made."""
-        noise, overlap = (float(each[0, 0] * self._units[0] ** 2) for each in self._scaled[:2])
-        return {"noise": noise, "overlap": overlap}
+        total, overlap = (float(each[0, 0] * self._units[0] ** 2) for each in self._scaled[:2])
+        return {"noise": total - overlap, "overlap": overlap}
 
     @property
     def covariance(self) -> Array:

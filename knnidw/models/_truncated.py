@@ -1,20 +1,22 @@
 """A regression on rows that are seen only if the outcome is not negative."""
 
 from dataclasses import replace
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 
 from .._errors import IdentificationError
 from .._input import Array
-from ._data import Bounds, Column, Columns, KnownDensity, NanPolicy, read, read_bounds
+from ._data import SAMPLING, Bounds, Column, Columns, Options, Sample, matched, read, read_bounds
 from ._design import Scale, build_design
+from ._formula import as_frame
 from ._overlap import ASSUME, Wording
-from ._population import with_population
 from ._prediction import Index
 from ._result import Fit
 from ._weights import Weights, fit_weights
 from ._window import NARROW, fit_window
+
+SHARED = "special", "exog", "instruments"  # by the sample and its population
 
 
 def truncated_regression(
@@ -26,14 +28,7 @@ def truncated_regression(
     *,
     population: Any,
     within: Bounds | None = None,
-    data: Any = None,
-    clusters: Columns = None,
-    weights: Columns = None,
-    counts: Columns = None,
-    nan_policy: NanPolicy = "raise",
-    density: KnownDensity = None,
-    k: int | None = None,
-    assume_support: bool = False,
+    **options: Unpack[Options],
 ) -> Fit:
     """Fit y = aV + X'b + e, from rows seen only if y >= 0 (after Khan and Lewbel, 2007).
 
@@ -46,8 +41,10 @@ def truncated_regression(
         are read by the names that they have in `data`, with any clusters, weights and counts.
     within : (low, high), optional
         Rows count if their y lies here. The default suits V's range.
-    special, exog, endog, instruments, data, clusters, weights, counts
-        As `knnidw.models` describes them, with the other keywords.
+    special, exog, endog, instruments
+        As `knnidw.models` describes them.
+    data, clusters, weights, counts, nan_policy, density, k, assume_support
+        The `options` that every model takes, which are described in `knnidw.models`.
 
     Returns
     -------
@@ -61,11 +58,11 @@ def truncated_regression(
     >>> truncated_regression(y[seen], v[seen], x[seen], population=(v, x, None)).params.round(1)
     array([1., 1., 2.])
     """
-    sample = read(arguments := locals().copy())
+    sample = read(arguments := locals() | options)
     name, values, _ = sample.one("y")
     sample.require(values >= 0, values, "rows are seen only if y >= 0 (subtract any other limit)")
     build_design(sample)  # so that errors count the caller's columns
-    both, seen = with_population(sample, arguments)
+    both, seen = _with_population(sample, arguments)
     fitted = fit_weights(replace(both, columns=both.columns | {"endog": []}))
     values = both["y"][0].values
     low, high = _widest_window(values, fitted) if within is None else read_bounds(within, "within")
@@ -84,7 +81,8 @@ def truncated_regression(
     design = build_design(replace(both, columns=both.columns | more, mass=seen / seen.mean()))
     moments = fit_window(scaled, inside * seen, fitted, Wording(window, NARROW), design, uniform)
     terms = (used := inside * seen * fitted.values) / used.sum() * uniform / 12**0.5
-    if not assume_support and abs(terms.sum()) > max(0.03, 4 * np.linalg.norm(terms)):
+    leans = abs(terms.sum()) > max(0.03, 4 * np.linalg.norm(terms))
+    if leans and not options.get("assume_support"):
         raise IdentificationError(
             "weighted by the population's density, y should average the middle of its bounds, but "
             f"it lies {0.5 + terms.sum():.0%} of the way along. Either `population` is not from "
@@ -112,3 +110,70 @@ def _widest_window(y: Array, weights: Weights) -> tuple[float, float]:
     least, most = np.quantile(y[positive & (y >= low)], [0.5, 0.8])
     high = np.clip(np.nextafter(top[1], 0), least, most) if len(top) > 1 else most
     return float(low), float(high)
+
+
+def _with_population(sample: Sample, arguments: dict[str, Any]) -> tuple[Sample, Array]:
+    """The population's rows, which alone have mass, then the sample's; and the masses of those."""
+    other = _read_population(sample, arguments)
+    size, n = len(other.rows), len(sample.rows)
+
+    # Outside the population's own columns, its rows get values that nothing uses.
+    columns, fillers = {}, {"y": 0.0, "density": np.inf}
+    for key in dict.fromkeys([*sample.columns, *SHARED]):
+        theirs = [np.full(size, fillers.get(key, each.values[0])) for each in sample[key]]
+        if key in SHARED:
+            theirs = matched(other[key], sample[key], sample, f"the population's {key}")
+        pairs = zip(theirs, sample[key], strict=True)
+        columns[key] = [own._replace(values=np.append(new, own.values)) for new, own in pairs]
+    places = _places(np.array([c.values for key in SHARED for c in columns[key]]), size)
+    groups, y = np.arange(size) if other.groups is None else other.groups, sample["y"][0].values
+    if places is None:
+        own = groups.max() + 1 + (np.arange(n) if sample.groups is None else sample.groups)
+    elif size == n and y.min() < 0.1 * y.max() * np.std(y / y.max()):
+        raise ValueError(
+            "population holds just the sample's rows: it must be from before truncation"
+        )
+    elif (sample.clusters and not other.clusters) or (sample["weights"] and not other["weights"]):
+        raise ValueError(
+            "population holds the sample's rows, so it needs clusters and weights as they do. "
+            "Give data and population as data frames, and name those columns."
+        )
+    else:
+        own = groups[places]
+    mass, seen = np.append(other.mass, np.zeros(n)), np.append(np.zeros(size), sample.mass)
+    rows, groups, mean = np.append(other.rows, sample.rows), np.append(groups, own), mass.mean()
+    return replace(sample, columns=columns, mass=mass / mean, rows=rows, groups=groups), seen / mean
+
+
+def _read_population(sample: Sample, arguments: dict[str, Any]) -> Sample:
+    population, data = arguments["population"], None
+    if isinstance(population, tuple | list) and len(population) == 3:
+        given = dict(zip(SHARED, population, strict=True))
+    elif isinstance(arguments["special"], str):
+        data, given = as_frame(population), {key: arguments.get(key) for key in SHARED + SAMPLING}
+        given |= sample.formula.coded(data, without="endog") if sample.formula else {}
+    else:
+        raise TypeError(
+            "population must be (special, exog, instruments), or a data frame like data"
+        )
+    try:
+        return read(given | {"data": data, "options": {"nan_policy": sample.options["nan_policy"]}})
+    except ValueError as error:
+        raise ValueError(f"in population, {error}") from None
+
+
+def _places(table: Array, size: int) -> Array | None:
+    """A place among the first `size` rows for each of the others, if all can be found there.
+
+    A separate sample passes only if its rows repeat and the population is many times larger, and
+    then the overlap makes no difference.
+    """
+    if not np.isin(table[0, size:][:16], table[0, :size]).all():
+        return None
+    keys = np.ascontiguousarray(table.T + 0.0).view(f"V{table.itemsize * len(table)}").ravel()
+    their_order, own_order = np.argsort(keys[:size]), np.argsort(keys[size:])
+    theirs, own = keys[their_order], keys[size + own_order]
+    ranks = theirs.searchsorted(own) + np.arange(len(own)) - own.searchsorted(own)
+    if ranks.max() >= size or np.any(theirs[ranks] != own):
+        return None
+    return np.asarray(their_order[ranks][np.argsort(own_order)])

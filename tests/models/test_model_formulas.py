@@ -78,7 +78,7 @@ def test_missing_categories_are_not_taken_for_the_base(data):
     data["region"] = pd.Categorical(data.region, ["a", "e", "n", "s"])
     data.iloc[7, data.columns.get_loc("region")] = np.nan
     data.iloc[8, [data.columns.get_loc("region"), 0]] = "a", np.nan  # a level that is left out
-    with pytest.raises(ValueError, match="missing value in row 7 of column 'region'"):
+    with pytest.raises(ValueError, match="'region' of data has a missing value in row 7"):
         models.binary_choice("y ~ region", "v", data=data.fillna({"v": 0}))
     formula, kept = "y ~ center(x) + region", data.dropna(subset=["region", "v"])
     fit = models.binary_choice(formula, "v", data=data, nan_policy="omit")

@@ -137,8 +137,8 @@ def test_truncated_outcome_of_huge_scale(sample):
 
 BAD = {
     "too few instruments": lambda f: {"instruments": None},
-    "'x2' is collinear": lambda f: {"exog": f[["x"]].assign(x2=2 * f.x + 1)},
-    "'x' is collinear": lambda f: {"instruments": f.x},
+    "'x2' is constant, or collinear": lambda f: {"exog": f[["x"]].assign(x2=2 * f.x + 1)},
+    "'x' is constant, or collinear": lambda f: {"instruments": f.x},
     "'d' is its own instrument": lambda f: {"instruments": f[["z"]].assign(w=2 * f.d - f.x)},
     "'one' is constant": lambda f: {"exog": f[["x"]].assign(one=1)},
     "'sum' is constant": lambda f: {"exog": f[["x"]].assign(sum=(f.z + 0.1) + (0.9 - f.z))},
@@ -155,6 +155,7 @@ BAD = {
     "special must be one column": lambda f: {"special": f[["v", "x"]]},
     "real numbers": lambda f: {"exog": f.x.astype(str)},
     "dates or durations": lambda f: {"special": pd.to_datetime(f.v, unit="D")},
+    "unexpected keyword 'cluster'": lambda f: {"cluster": f.x},
     "k must be from 4": lambda f: {"k": 1},
     "a quarter of the rows, but it is 0": lambda f: {"k": 0},
     "k must be an integer": lambda f: {"k": 9.5},
@@ -216,7 +217,7 @@ def test_a_dummy_of_unused_rows_is_refused_however_it_rounds(sample):
     """Its variance in the rows used is rounding error, and positive in half of the samples."""
     for s in map(sample, range(20)):
         seen = np.abs(s.index) < 2
-        with pytest.raises(ValueError, match="rows used, 'exog' is collinear"):
+        with pytest.raises(ValueError, match="rows used, 'exog' is constant, or collinear"):
             models.selection(s.rest, s.v, ~seen & (s.x > 0.9), selected=seen)
 
 
