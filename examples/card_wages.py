@@ -18,7 +18,7 @@ for _ in range(300):
     # Each man is asked only: "is your log wage above this threshold?"
     threshold = 6.2 + rng.standard_t(5, len(card))
     above = (card.lwage > threshold).rename("above")
-    fit = models.binary_choice(above, -threshold, regressors)
+    fit = models.binary_choice(above, threshold, regressors, decreasing=True)
     returns.append(fit.params["educ"])
 
 print(fit.summary(), end="\n\n")
