@@ -152,12 +152,11 @@ def test_a_held_period_is_included_whole():
     assert estimate([1, 2], MONTHS[[0, 2]], hold=True, unit="D").value == pytest.approx(59 + 62)
 
 
-def test_a_long_gap_in_noise_is_estimated_as_well_as_between_instants():
+def test_a_long_gap_in_noise_is_estimated_from_a_dozen_rows():
     days, kept = pd.period_range("2023-01-01", periods=365, freq="D"), np.r_[:150, 220:365]
     records = np.random.default_rng(0).standard_normal((50, len(kept)))
     gaps = [(365 * average(y, days[kept]).value - y.sum()) / 70 for y in records]
-    instants = [average(y, kept + 0.5, support=(150, 220)).value for y in records]
-    assert np.std(gaps) < 1.3 * np.std(instants)
+    assert np.std(gaps) < 1.15 / np.sqrt(12)  # from the two beside it, 0.71
 
 
 def test_the_correlation_of_columns_over_shared_and_missing_periods_has_no_unit():

@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import spatial, stats
 
-from knnidw import _dispatch, average, estimate
+from knnidw import Population, _dispatch, average, estimate
 
 LAWS = {
     "uniform": lambda rng, shape: rng.random(shape),
@@ -106,6 +106,20 @@ def test_row_order_and_units_change_nothing(law, shape, scale, shift, unit):
     expected = np.multiply(before.confidence_interval(), unit)
     np.testing.assert_allclose(after.confidence_interval(), expected, rtol=1e-5)
     np.testing.assert_allclose(after.weights, before.weights[order], atol=1e-6)
+
+
+@pytest.mark.parametrize("d", [1, 2])
+def test_jitter_changes_next_to_nothing(d):
+    rng = np.random.default_rng(0)
+    x, y = np.repeat(rng.random((60, d)), 20, axis=0), np.repeat(rng.standard_normal(60), 20)
+    y += rng.normal(0, 0.1, 1200)
+    tied, moved = (average(y, at, support=(0, 1)) for at in (x, x + rng.normal(0, 1e-7, x.shape)))
+    np.testing.assert_allclose(moved.confidence_interval(), tied.confidence_interval(), atol=0.01)
+
+
+def test_scalar_weights_at_a_given_k_are_never_negative_over_a_population():
+    x = np.random.default_rng(0).random(100)
+    assert average(x, x, support=Population([0.3, 0.31, 1.2]), k=5).weights.min() == 0
 
 
 @pytest.mark.parametrize("shape", [*SHAPES, (12_000, 2)])

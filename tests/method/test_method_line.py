@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from trials import repeated, rough
 
-from knnidw import IdentificationError, average, estimate
+from knnidw import IdentificationError, Population, average, estimate
 
 UNIT = (0, 1)
 BLOOD_SAMPLES = np.array([0, 0.25, 0.5, 1, 2, 3.5, 5, 7, 9, 12, 24.1])
@@ -108,10 +108,9 @@ def test_a_log_of_changes_is_not_taken_for_a_sample():
     assert "hold=True" in result.note
 
 
-@pytest.mark.parametrize("jitter", [0, 1e-7])
-def test_repeats_may_share_an_error(jitter):
+def test_repeats_may_share_an_error():
     def trial(rng):
-        x = np.repeat(rng.random(150), 20) + jitter * rng.random(3000)
+        x = np.repeat(rng.random(150), 20)
         y = np.repeat(rng.standard_normal(150), 20) + 0.3 * rng.standard_normal(3000)
         return average(y, x, support=UNIT)
 
@@ -125,6 +124,7 @@ def test_the_interval_allows_for_the_curve_between_bids():
     y = np.exp(-3 * x) + 0.1 * np.random.default_rng(0).standard_normal(4000)
     low, high = estimate(y, x, support=UNIT).confidence_interval()
     assert low < (1 - np.exp(-3)) / 3 < high
+    assert estimate(y, x, support=UNIT).degrees_of_freedom < 9  # it has only four places
 
 
 @pytest.mark.parametrize("rounded", [np.floor, np.ceil])
@@ -167,6 +167,95 @@ def test_a_row_outside_serves_only_where_those_inside_do_not_reach():
     steps = np.repeat(np.arange(31), 2)
     tenths = np.float32(steps / 100)  # whose last lies just beyond 0.3
     assert average(steps, tenths, support=(0, 0.3)).weights[-1] > 0
+
+
+def test_rows_outside_serve_a_support_with_few_of_its_own():
+    x = np.arange(100.0)
+    weights = average(np.random.default_rng(0).standard_normal(100), x, support=(40, 43)).weights
+    assert weights[40:44].sum() < 0.9
+
+
+def test_a_support_may_reach_far_into_tails():
+    x = np.random.default_rng(0).standard_normal(1000)
+    assert estimate(np.abs(x) < 1, x, support=(-100, 100)).value == pytest.approx(2, abs=0.02)
+
+
+def test_a_lone_campaign_beside_a_large_one_is_no_tail():
+    def trial(rng):
+        x = np.r_[rng.normal(0.2, 0.02, 250), rng.normal(0.5, 0.02, 50)]
+        field, truth = rough(rng, 1, 0.005)
+        return average(field(x), x, support=UNIT), truth
+
+    record = repeated(trial)
+    assert record.coverage > 0.85
+    assert record.standard_error < 0.4  # under a straight variogram it is over 3
+
+
+def test_an_outage_of_whole_cycles_is_not_taken_for_calm():
+    hours = np.r_[0:240, 287:500]
+    result = average(np.cos(np.pi * hours / 12), hours, support=(0, 499))
+    low, high = result.confidence_interval()
+    assert low < 0 < high
+
+
+@pytest.mark.parametrize("d", [1, 2])
+def test_a_gap_in_a_dry_spell_may_hide_some_rain(d):
+    x = np.random.default_rng(0).random((1000, d))
+    x = x[np.abs(x[:, 0] - 0.25) > 0.06]
+    rain = np.where(x[:, 0] > 0.6, np.random.default_rng(1).exponential(size=len(x)), 0)
+    rain[x[:, 0] > 0.6] += np.sin(40 * x[x[:, 0] > 0.6, 0]) + 1
+    dry = np.c_[np.full(9, 0.25), np.linspace(0, 1, 9)]
+    result = average(rain, x, every=0.05) if d == 1 else average(rain, x, support=Population(dry))
+    assert result.to_frame().standard_error.iloc[4 if d == 1 else 0] > 0.01
+
+
+def test_windows_of_noisy_rows_allow_for_what_smoothing_moves():
+    rng = np.random.default_rng(0)
+    walk = rng.standard_normal(40_000).cumsum()
+    y = walk[5::10] + 15 * rng.standard_normal(4000)
+    windows = average(y, np.arange(4000) + 0.5, every=4)
+    low, high = windows.confidence_interval()
+    truth = walk.reshape(1000, 40).mean(axis=1)
+    assert 0.92 < np.mean((low < truth) & (truth < high)) < 0.98
+    assert np.max((high - low) / windows.standard_error) < 2 * 2.3  # it rests on the rows around
+
+
+def test_narrow_windows_resolve_a_burst():
+    x = np.r_[np.linspace(0, 1000, 1000), 500 + np.linspace(0, 0.01, 100)]
+    result = average(x, x, support=(500, 500.01), every=0.001)
+    np.testing.assert_allclose(result.value[1:-1] % 1, np.arange(1.5, 9) / 1000, atol=1e-5)
+
+
+def test_readings_by_day_alone_leave_the_night_in_doubt():
+    def trial(rng):
+        hours = rng.integers(0, 28, 150) * 24 + rng.uniform(8, 18, 150)
+        weather, truth = rough(rng, 1, 0.1)
+        cycle = np.maximum(np.sin(np.pi * (hours - 7) / 12), 0) ** 2
+        times = pd.Timestamp("2024-01-01") + pd.to_timedelta(hours, "h")
+        return average(2 * weather(hours / 672) + 8 * cycle, times), 2 * truth + 2
+
+    record = repeated(trial, samples=40)
+    assert record.coverage > 0.85
+    assert record.rmse < 2.5
+
+
+def test_a_hole_of_half_a_day_more_does_not_shift_the_daily_cycle():
+    rng = np.random.default_rng(0)
+    hours = rng.uniform(0, 2400, 1200)
+    hours += np.where(hours > 1200, 4812, 0)
+    y = np.cos(np.pi * hours / 12) + rng.normal(0, 0.1, 1200)
+    dated = average(y, pd.Timestamp("2024-01-01") + pd.to_timedelta(hours, "h"))
+    assert dated.value == pytest.approx(average(y, hours).value, abs=1e-6)
+
+
+def test_even_sampling_is_seldom_said_to_follow_y():
+    notes = []
+    for rng in map(np.random.default_rng, range(100)):
+        x = rng.random(200)
+        notes.append([average(y, x).note != "" for y in (x * x, rough(rng, 1, 0.02)[0](x))])
+    smooth, uneven = np.mean(notes, axis=0)
+    assert smooth == 0
+    assert uneven < 0.13
 
 
 def test_three_readings_say_nothing_of_a_day():

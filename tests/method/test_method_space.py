@@ -2,9 +2,10 @@
 
 import numpy as np
 import pytest
+from scipy import special
 from trials import repeated, rough, within
 
-from knnidw import Region, average, estimate
+from knnidw import Population, Region, average, estimate
 
 UNIT = (0, 1)
 
@@ -61,6 +62,63 @@ def test_gaps_widen_the_interval_by_what_they_hide(scheme):
     assert record.coverage > 0.87
     assert record.standard_error < 1.5 * record.rmse
     assert record.rmse < (0.3 if scheme == "bursts" else 0.11)
+
+
+def test_dense_survey_lines_do_not_crowd_out_each_other():
+    def trial(rng):
+        field, truth = rough(rng, 2, 0.15)
+        x = np.c_[(rng.integers(5, size=3000) + 0.5) / 5, rng.random(3000)]
+        return average(field(x) + rng.normal(0, 0.4, 3000), x, support=UNIT), truth
+
+    record = repeated(trial, samples=20)
+    assert record.coverage > 0.85
+    assert record.standard_error < 0.06
+
+
+def test_a_trend_serves_where_the_rows_thin_out_but_reach_the_edge():
+    def trial(rng):
+        x = rng.standard_normal((1000, 2))
+        return estimate(np.square(x).sum(axis=1) + rng.normal(0, 0.5, 1000), x, support=(-2, 2))
+
+    assert abs(repeated(trial, 128 / 3).bias) < 0.2  # without it, 0.5
+
+
+def test_the_nodes_own_error_is_in_the_interval():
+    def trial(rng):
+        x = rng.random((1000, 2))
+        return estimate(np.exp(3 * x[:, 0]), x, support=disc)
+
+    disc = Region(lambda x: np.hypot(*(x - 0.5).T) < 0.5, [0, 0], [1, 1])
+    assert repeated(trial, np.pi * np.exp(1.5) * special.i1(1.5) / 3, 40).coverage > 0.9
+
+
+def test_districts_with_few_rows_or_none_are_covered():
+    shapely = pytest.importorskip("shapely")
+    cells = np.indices((8, 8)).reshape(2, -1).T / 8
+    districts = dict(enumerate(shapely.box(*cells.T, *cells.T + 1 / 8)))
+    places = cells[:, None] + (np.indices((6, 6)).reshape(2, -1).T + 0.5) / 48
+    covered = []
+    for rng in map(np.random.default_rng, range(15)):
+        field, x = rough(rng, 2, 0.3)[0], rng.random((60, 2))
+        truth = np.exp(field(places.reshape(-1, 2))).reshape(64, -1).mean(axis=1)
+        low, high = average(np.exp(field(x)), x, support=districts).confidence_interval()
+        covered.append((low < truth) & (truth < high))
+    assert 0.92 < np.mean(covered) < 0.985
+
+
+def test_a_population_may_be_the_rows_themselves():
+    x = np.random.default_rng(0).random((200, 2))
+    y = np.sin(5 * x[:, 0])
+    assert average(y, x, support=Population(x)).value == pytest.approx(y.mean(), abs=1e-3)
+
+
+@pytest.mark.parametrize("other", ["noise", "constant"])
+def test_a_column_that_tells_nothing_does_not_set_the_shared_smoothing(other):
+    rng = np.random.default_rng(0)
+    x = rng.random(300)
+    y = {"noise": np.sin(40 * x), "constant": rng.standard_normal(300)}[other]
+    both = np.c_[y, rng.standard_normal(300) if other == "noise" else np.ones(300)]
+    assert average(both, x).k == pytest.approx(average(y, x).k, abs=2)
 
 
 def test_sampling_that_follows_the_surface_is_corrected_and_noted():
@@ -127,6 +185,14 @@ def test_rows_outside_serve_only_where_those_inside_do_not_reach():
     assert average(y, x[kept], support=UNIT).weights[~inside[kept]].sum() > 0.2
     tiny = average(x[:, 0], x, support=(0.5, 0.501))
     assert (tiny.rows, tiny.value) == (0, pytest.approx(0.5005, abs=0.002))
+
+
+def test_all_rows_at_a_place_outside_serve_together():
+    x = np.random.default_rng(0).uniform(-0.5, 1.5, (400, 2))
+    x = np.repeat(x[(x[:, 0] < 0.5) | (x[:, 0] > 1)], 3, axis=0)
+    weights = average(x[:, 0], x, support=UNIT).weights.reshape(-1, 3)
+    assert weights[x[::3, 0] > 1].any()
+    assert not np.ptp(weights, axis=1).any()
 
 
 def test_rows_that_miss_a_box_by_rounding_are_on_it():

@@ -51,6 +51,39 @@ def test_the_interval_allows_for_an_edge_that_x_tapers_to(d):
     assert repeated(lambda rng: size(rng.beta(2, 2, (1000, d))), 1, 40).coverage > 0.87
 
 
+@pytest.mark.parametrize("d", [2, 3])
+def test_rows_that_thin_out_towards_a_sharp_edge(d):
+    def trial(rng):
+        def kept(x):
+            squares = np.square(2 * x - 1).sum(axis=1)
+            return (squares < 1) & (rng.random(len(x)) > 0.7 * squares)
+
+        return size(within(rng, kept, 2000, d))
+
+    record = repeated(trial, np.pi / (2 * d), 15)
+    assert record.coverage > 0.9
+    assert abs(record.bias) < 0.01 * (d - 1)  # the plain hull is 0.02 and 0.04 too small
+
+
+def test_a_stray_after_designed_times():
+    assert size([0, 0.5, 1, 2, 4, 8, 12, 24, 9999]).support == (0, 24)
+
+
+def test_the_edges_of_holes_are_unsure():
+    def trial(rng):
+        x = rng.uniform(0, 5, 1000)
+        return estimate(np.abs(x - 2.5) < 2.3, x + np.floor(x))
+
+    assert repeated(trial, 4.6, 100).coverage > 0.88
+
+
+def test_rounding_does_not_split_the_levels_of_a_grid():
+    steps = np.random.default_rng(0).integers(0, 10, (2000, 2))
+    x = np.where(np.arange(2000)[:, None] % 2, steps * 0.1, steps / 10)
+    assert size(x).value == pytest.approx(size(steps / 10).value)
+    assert size(x).standard_error == pytest.approx(size(steps / 10).standard_error)
+
+
 def test_a_hole_is_left_out_and_many_clusters_are_spanned():
     rng = np.random.default_rng(0)
     x = rng.random(1000)

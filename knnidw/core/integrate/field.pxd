@@ -15,7 +15,7 @@ from ..runtime.select cimport select
 from ..runtime.wide cimport Wide, narrow, wide_product
 from ..sort.cache_sort cimport Pairs
 from .frame cimport Frame, GuessedSide, open_frame
-from .hull cimport add_doubt, squared_distance, trim_to_hull
+from .hull cimport squared_distance
 from .nodes cimport Lattice, key_bits, sorted_keys
 from .pools cimport (
     Grid,
@@ -27,6 +27,7 @@ from .pools cimport (
     take_neighbours,
 )
 from .problem cimport NO_SHAPE, TOO_FAR, TOO_FEW_PLACES, Problem, part_at, refuse
+from .shape cimport add_unsure, trim_to_hull
 from .sites cimport Sites, take_column_room
 from .survey cimport FARTHEST, Survey
 from .trend cimport Trend, factor_products, open_trend
@@ -41,6 +42,7 @@ cdef struct Field:
     const ptrdiff_t* starts  # of each part's nodes
     ptrdiff_t[2] whole
     bint is_box
+    bint long_tails  # beyond the sites' reach, where a trend or a parabola could do anything
     size_t dimension
     Interval* box  # around the sites and nodes
     double spread  # the median of the sites' reaches
@@ -171,24 +173,33 @@ cdef inline bint settle_support(
                 sites.points[site * d + guess.column] - guess.outer.high,
             ) + 1e-9
             outer[site] = 1 / (outer[site] * outer[site])
-        add_doubt(field.unsure, outer, sites.count, guess.error)
+        add_unsure(field.unsure, outer, sites.count, guess.error)
     return host.status == OK
 
 
+cdef inline double share_in_cell(
+    const double* keys, const double* totals, size_t count, size_t node, size_t free_bits
+) noexcept nogil:
+    """Of the volume of some nodes, given their ascending keys and their running total."""
+    cdef uint64_t cell = <uint64_t><int64_t>keys[node] >> free_bits
+    cdef size_t low = count_below(keys, node, <int64_t>(cell << free_bits))
+    cdef size_t after = count_below(keys + node, count - node, <int64_t>(cell + 1 << free_bits))
+    return (totals[node + after] - totals[low]) / totals[count]
+
+
 cdef inline void measure_balls(Field* field) noexcept nogil:
-    """Each from the volume of the part's nodes in the least cell that is as large as the ball."""
+    """Each from the part's nodes in the two cells that are just smaller and larger than it."""
     cdef Host* host = field.survey.host
     cdef size_t d = field.survey.sites.d, bits = key_bits(d)
     cdef size_t count = field.nodes.count, part, node, i
-    cdef size_t first, size, low, high, depth
+    cdef size_t first, size, depth
     cdef double* ordered = take_doubles(host, count)
     cdef double* totals = take_doubles(host, count + 1)
     cdef int32_t* owners = <int32_t*>take(host, count, sizeof(int32_t))
     cdef size_t* filled = <size_t*>take(host, field.survey.problem.part_count, sizeof(size_t))
     cdef Pairs keys = sorted_keys(host, field.nodes.points, count, d, 0, 1)
     cdef int exponent = 0
-    cdef double ball
-    cdef uint64_t cell
+    cdef double ball, larger, smaller
     if host.status != OK:
         return
     for part in range(field.survey.problem.part_count):
@@ -210,13 +221,10 @@ cdef inline void measure_balls(Field* field) noexcept nogil:
             node = owners[first + i]
             ball = frexp(field.balls[node], &exponent)
             depth = min(<size_t>-exponent if exponent < 0 else 0, bits)
-            cell = <uint64_t><int64_t>ordered[first + i] >> bits - depth
-            low = count_below(ordered + first, i, <int64_t>(cell << bits - depth))
-            high = i + count_below(
-                ordered + first + i, size - i, <int64_t>(cell + 1 << bits - depth)
-            )
-            ball = ball if exponent <= 0 else 1
-            field.balls[node] = ball * (totals[high] - totals[low]) / totals[size]
+            larger = share_in_cell(ordered + first, totals, size, i, bits - depth)
+            smaller = share_in_cell(ordered + first, totals, size, i, bits - min(depth + 1, bits))
+            ball = 2 * ball - 1 if exponent <= 0 else 1
+            field.balls[node] = smaller + (larger - smaller) * ball
 
 
 cdef inline void judge_parts(Field* field, const Frame* frame) noexcept nogil:
@@ -294,7 +302,9 @@ cdef inline bint open_field(Field* field, Survey* survey) noexcept nogil:
     find_nodes_neighbours(field, &tree)
     if host.status != OK:
         return False
-    if judge_tails(field) > 0.02 and frame.unknown_bounds == 2 * d and d > 3:
+    cdef bint unfilled = judge_tails(field) > 0.02
+    field.long_tails = unfilled and survey.tails
+    if unfilled and frame.unknown_bounds == 2 * d and d > 3:
         return refuse(problem, NO_SHAPE)
     if frame.unknown_bounds > 0 and not settle_support(field, &frame, &tree, &grid):
         return False
@@ -315,9 +325,6 @@ cdef inline bint open_field(Field* field, Survey* survey) noexcept nogil:
         host, &field.pools, sites, &grid, &field.nodes, &field.near,
         0.7 * field.spread if survey.tails else grid.side,
     )
-    open_trend(  # a few tight clusters cannot pin down many terms, however many sites they hold
-        host, &survey.trend, sites, min(sites.count, <size_t>(4 * field.pools.places)),
-        field.box if not survey.tails else NULL, 0,
-    )
+    open_trend(host, &survey.trend, sites, NULL if field.long_tails else field.box, 0)
     take_column_room(host, &survey.sites)
     return not stopped(host, 0)

@@ -58,7 +58,7 @@ cdef inline Variogram fit_field(Weighing* weighing) noexcept nogil:
     """By the restricted likelihood of some neighbourhoods."""
     cdef const Field* field = weighing.field
     cdef const Survey* survey = field.survey
-    cdef size_t sites = survey.sites.count, curves = 1 if survey.tails else CURVES
+    cdef size_t sites = survey.sites.count, curves = 1 if field.long_tails else CURVES
     cdef size_t block, i, j, side
     cdef bint trended = survey.trend.terms > 0
     for i in range(sites):
@@ -91,9 +91,9 @@ cdef inline Variogram fit_field(Weighing* weighing) noexcept nogil:
                 totals[2][i][j] = add(totals[2][i][j], rough_logarithm(eliminate(&system)))
                 for side in range(2):
                     totals[side][i][j] = add(totals[side][i][j], quadratic_form(&system, side))
-    # Neighbourhoods overlap, so they cannot tell more than all the sites do.
+    # Neighbourhoods overlap, so they cannot tell more than the places that they tell apart.
     cdef double contrasts = 8.0 * blocks * (field.near.size - 1)
-    cdef double worth = min(1.0, sites / contrasts)
+    cdef double worth = min(1.0, field.pools.places / contrasts)
     cdef Likelihoods fits
     for side in range(2):
         for i in range(curves):
@@ -102,5 +102,5 @@ cdef inline Variogram fit_field(Weighing* weighing) noexcept nogil:
                 fits.logs[side][i][j] = -worth / 2 * (
                     sum_lanes(totals[2][i][j]) + contrasts * logarithm(fits.scales[side][i][j])
                 )
-    cdef double trend_cost = survey.trend.cost * min(1.0, contrasts / sites)
+    cdef double trend_cost = survey.trend.cost * min(1.0, contrasts / field.pools.places)
     return likely_variogram(&fits, curves, True, trended, trend_cost)

@@ -4,10 +4,8 @@
 
 from libc.math cimport INFINITY, isfinite, sqrt
 
-from .. cimport simd
 from ..host cimport OK, run, take, take_doubles, workers_for
-from ..runtime.arrays cimport Interval, ceil_div, count_below, count_up_to, fill, sum_lanes
-from ..simd cimport Vec
+from ..runtime.arrays cimport Interval, ceil_div, count_below, count_up_to, fill
 from ..sort.cache_sort cimport Pairs, take_pairs
 from ..sort.sort cimport sort_into
 from .ends cimport Ends, Guess, find_ends, survey_gaps
@@ -62,22 +60,6 @@ cdef inline void choose_sites(Sites* sites, Interval bounds, bint windows) noexc
     keep_sites(sites, first, end)
 
 
-cdef inline double typical_gap(const Sites* sites) noexcept nogil:
-    """Halfway from the gap after a random site to the gap around a random place."""
-    cdef const double* x = sites.points
-    cdef size_t last = sites.count - 1, i
-    cdef double span = x[last] - x[0]
-    cdef Vec roots = simd.splat(0), products = roots, gaps, root
-    for i in range(0, last, 8):
-        gaps = simd.sub(
-            simd.load_first(x + i + 1, last - i, 0), simd.load_first(x + i, last - i, 0)
-        )
-        gaps = simd.mul(gaps, simd.splat(1 / span))
-        root = simd.sqrt(gaps)
-        roots, products = simd.add(roots, root), simd.add(products, simd.mul(root, gaps))
-    return span * (sum_lanes(products) / sum_lanes(roots))
-
-
 cdef inline size_t site_of_row(const Sites* sites, size_t rank) noexcept nogil:
     cdef size_t low = 0, high = sites.count, middle
     while high - low > 1:
@@ -89,10 +71,10 @@ cdef inline size_t site_of_row(const Sites* sites, size_t rank) noexcept nogil:
     return low
 
 
-cdef inline double bulk_spacing(const Sites* sites) noexcept nogil:
-    """Of the rows between the quartiles, and at least two sites."""
-    cdef size_t rows = row_total(sites), first = site_of_row(sites, rows // 4)
-    cdef size_t last = site_of_row(sites, rows - 1 - rows // 4)
+cdef inline double bulk_spacing(const Sites* sites, size_t parts) noexcept nogil:
+    """Of the rows but for the first and last of so many parts, and at least two sites."""
+    cdef size_t rows = row_total(sites), first = site_of_row(sites, rows // parts)
+    cdef size_t last = site_of_row(sites, rows - 1 - rows // parts)
     if first == last:
         first, last = max(first, <size_t>1) - 1, min(last + 1, sites.count - 1)
     return 2 * (sites.points[last] - sites.points[first]) / (
@@ -147,12 +129,13 @@ cdef inline bint open_line(Line* line, Survey* survey, const double* carried) no
             return refuse(problem, TOO_FAR)
     if not is_in_range(survey.host, sites):  # again, without strays and holes
         return False
-    survey.gap = typical_gap(sites)
+    survey.gap = (sites.points[sites.count - 1] - sites.points[0]) / (sites.count - 1)
     survey.designed = sites.count <= RUN and survey_gaps(sites).designed
-    line.spacing = bulk_spacing(sites)
-    # Even rows span twice their interquartile range, and a few hundred normal ones four times.
+    line.spacing = bulk_spacing(sites, 4)
+    # Even rows span 1.14 times the range of the middle 7/8, and a few hundred normal ones 1.9.
     survey.tails = sites.count >= FEW and (
-        sites.points[sites.count - 1] - sites.points[0] > 1.75 * line.spacing * row_total(sites)
+        sites.points[sites.count - 1] - sites.points[0]
+        > 1.33 * bulk_spacing(sites, 16) * row_total(sites)
     )
     cdef double farthest = (1e6 if survey.tails else <double>FARTHEST) * (seen.high - seen.low)
     for part in range(problem.part_count):
@@ -164,8 +147,7 @@ cdef inline bint open_line(Line* line, Survey* survey, const double* carried) no
     take_column_room(survey.host, sites)
     # Closing a hole shifts the phase of what follows it.
     open_trend(
-        survey.host, &survey.trend, sites, sites.count, NULL,
-        problem.day * (line.ends.closed < problem.day / 24),
+        survey.host, &survey.trend, sites, NULL, problem.day * (line.ends.closed < problem.day / 24)
     )
     line.segment_count = ceil_div(sites.count, SEGMENT)
     line.workers = min(workers_for(survey.host, 20.0 * sites.count), line.segment_count)

@@ -34,6 +34,8 @@ cdef struct Weighing:
     Field* field
     Variogram variogram
     bint leaving_out  # the places are the sites, and not the nodes
+    double near_share  # of a node's own misfit in its scale
+    double far_scale  # what all the sites add to that
     # For each pool:
     double* values
     double* misfits  # of the sites: squared residuals over their modelled variance
@@ -84,6 +86,7 @@ cdef inline void krige_places(void* job, size_t task, size_t worker) noexcept no
     cdef Pairwise curve
     cdef System system
     cdef Vec variance, misfit, total, share
+    cdef Vec per_contrast = splat(weighing.near_share / max(size - 1, <size_t>1))
     cdef const Vec* coefficients
     for start in range(task * PLACES_PER_TASK, min(count, (task + 1) * PLACES_PER_TASK), 8):
         for lane in range(8):
@@ -95,7 +98,7 @@ cdef inline void krige_places(void* job, size_t task, size_t worker) noexcept no
         variance = set_place(&system, &near, &curve, nugget)
         eliminate(&system)
         variance = sub(variance, quadratic_form(&system, 1))
-        misfit = mul(quadratic_form(&system, 0), splat(1.0 / max(size - 1, <size_t>1)))
+        misfit = add(mul(quadratic_form(&system, 0), per_contrast), splat(weighing.far_scale))
         coefficients = solve_for_place(&system)
         total = splat(0)
         for j in range(size):

@@ -12,6 +12,7 @@ from ..simd cimport Vec, add, div, load, mul, splat, store, sub
 from .markov cimport Ladder, build_ladder, conduct, rise, solve_ladder, step_over
 from .sites cimport row_noise, rows_at
 from .survey cimport Survey
+from .variance cimport far_share
 
 
 cdef enum:
@@ -113,10 +114,8 @@ cdef inline double scale_at_lag(
     cdef const Survey* survey = segment.survey
     cdef const double* x = survey.sites.points
     cdef bint at_end = above == 0 or above == survey.sites.count
-    cdef double total = nearby, terms = 1, lag, drift
+    cdef double total = nearby, terms = 1, memory = survey.gap / segment.ladder.decay, lag, drift
     cdef size_t side, step, site, next
-    if not at_end:
-        total, terms = total + movement(segment, above - 1, above), terms + 1
     for side in range(<size_t>(above == 0), 1 + <size_t>(above < survey.sites.count)):
         site = above + side - 1
         for step in range(2):
@@ -124,7 +123,7 @@ cdef inline double scale_at_lag(
             lag = length * (0.33 + 0.13 * side + 0.27 * step)
             next = site_at_lag(survey, site, 1 if side else -1, lag)
             if next != site:  # beyond an end, a move over less than the lag may go on as a slope
-                drift = max(1.0, lag / abs(x[next] - x[site])) if at_end else 1
+                drift = max(1.0, min(lag, memory) / abs(x[next] - x[site])) if at_end else 1
                 total, terms, site = total + drift * movement(segment, site, next), terms + 1, next
     return total / terms
 
@@ -164,6 +163,8 @@ cdef inline void find_scales(Segment* segment, double* padded, Interval reach) n
         )
         if length > wide:
             segment.gap_scales[i] = scale_at_lag(segment, site, length, segment.gap_scales[i])
+    for i in range(0 if survey.tails or survey.designed else count + 1):
+        segment.gap_scales[i] += far_share() * (segment.mean_scale - segment.gap_scales[i])
 
 
 cdef inline void open_segment(

@@ -162,7 +162,6 @@ cdef inline void weigh_span(
         farther = max(to_mean * (segment.pull - sum_of(segment.sources + first, count)), 0.0)
         sums.value = segment.pull * segment.mean - dot(segment.sources + first, y + first, count)
         sums.value *= to_mean
-        sums.interpolation += farther * to_mean * segment.mean_scale
     cdef double scale = max(length - farther, 0.0) / (sum_of(weights + first, count) + 1e-300)
     for i in range(first, end):
         weights[i] *= scale

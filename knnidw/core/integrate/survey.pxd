@@ -19,7 +19,7 @@ cdef struct Survey:
     const Problem* problem
     Sites sites
     Trend trend
-    bint tails  # the rows thin out, so that the level and trend of their bulk say little there
+    bint tails  # the rows thin out, so that the level of their bulk says little there
     bint designed  # the gaps were chosen to be narrow where y changes fast, so each counts as one
     double gap  # the typical one, in the sites' coordinates
     # Left by a pass over one column:
@@ -45,17 +45,25 @@ cdef inline void add_trend(
     cdef const Trend* trend = &survey.trend
     cdef Sums* sums = survey.sums + part
     cdef size_t terms = trend.terms, i
-    sums.value += share * dot(means, trend.coefficients, terms)
+    cdef double[MAX_TERMS] imbalance
+    sums.value += share * dot(moments, trend.coefficients, terms)
     for i in range(terms):
-        means[i] = share * (means[i] - moments[i])
-        if <int>part == survey.problem.detail:
-            survey.imbalance[i] = means[i]
+        imbalance[i] = means[i] = share * (means[i] - moments[i])
     cdef double change = dot(means, trend.coefficients, terms)
-    # A trend is unsure when its terms are many beside the separate places that it rests on.
-    sums.interpolation += 3 * change * change * min(1.0, terms * sparseness)
     whiten(trend, means)
     whiten(trend, moments)
-    cdef double squares = dot(means, means, terms) + 2 * dot(means, moments, terms)
+    # The trend is trusted only as far out as the sites are spread, in their standard deviations.
+    cdef double leverage = dot(means, means, terms), beyond = leverage * survey.sites.count / 25
+    cdef double trust = 1 / (1 + beyond * beyond)
+    sums.value += trust * change
+    for i in range(terms if <int>part == survey.problem.detail else 0):
+        survey.imbalance[i] = trust * imbalance[i]
+    sums.interpolation += (1 - trust) * (change * change + trend.variance) / 2
+    # It is unsure too when its terms are many beside the separate places that it rests on.
+    sums.interpolation += 3 * (trust * change) * (trust * change) * min(1.0, terms * sparseness)
+    leverage *= trust * trust
+    sums.interpolation += leverage * max(trend.scatter - sums.noise / sums.site_squares, 0.0)
+    cdef double squares = leverage + 2 * trust * dot(means, moments, terms)
     cdef double growth = max(1 + squares / sums.site_squares, 0.5)
     sums.noise *= growth
     sums.weight_squares *= growth

@@ -28,6 +28,8 @@ cdef struct Trend:
     double* cholesky  # of the terms' products, with the inverse diagonal; 0 for a dropped term
     double[MAX_TERMS] coefficients
     double* fitted  # at the sites
+    double variance  # of those
+    double scatter  # the mean square of the sites' residuals
     double cost  # in log likelihood, which it must repay
 
 
@@ -160,8 +162,10 @@ cdef inline void fit_trend(Trend* trend, const Sites* sites) noexcept nogil:
         fits += fit * fit
         residuals += residual * residual
         products += fit * fit * residual * residual
+    trend.variance = (fits - 1e-100) / sites.count
+    trend.scatter = (residuals - 1e-100) / (sites.count - trend.terms)
     # Waves are asked for more, as a few visits at odd hours may have been made because of y.
-    trend.cost = (1.3 if trend.box != NULL else 3) * (trend.terms - 1.0) * max(
+    trend.cost = (1.3 if trend.box != NULL else 2.2) * (trend.terms - 1.0) * max(
         1.0, sites.count * products / (fits * residuals)
     )
 
@@ -172,7 +176,8 @@ cdef inline double factor_products(Host* host, Trend* trend, const Sites* sites)
     cdef size_t terms = trend.terms, batch, start, size, i, j
     cdef double* matrix = take_doubles(host, terms * terms)
     cdef double* row
-    cdef double least = 1, pivot
+    # A twenty-fifth of what evenly spread sites leave to the last term.
+    cdef double needed = (0.001 if trend.box != NULL else 0.02) * sites.count, least = 1, pivot
     trend.cholesky = matrix
     if host.status != OK:
         return 0
@@ -192,15 +197,15 @@ cdef inline double factor_products(Host* host, Trend* trend, const Sites* sites)
             row[j] = (row[j] - dot(row, matrix + j * terms, j)) * matrix[j * terms + j]
         pivot = row[i] - dot(row, row, i)
         least = min(least, pivot / sites.count)
-        row[i] = 1 / sqrt(pivot) if pivot > 0.001 * sites.count else 0
+        row[i] = 1 / sqrt(pivot) if pivot > needed else 0
     return least
 
 
 cdef inline void open_trend(
-    Host* host, Trend* trend, const Sites* sites, size_t room, const Interval* box, double day
+    Host* host, Trend* trend, const Sites* sites, const Interval* box, double day
 ) noexcept nogil:
-    """Polynomials over `box`, or else waves if `day` is given, as many as `room` sites allow."""
-    cdef size_t most = min(room // SITES_PER_TERM, <size_t>MAX_TERMS)
+    """Polynomials over `box`, or else waves if `day` is given, or else no trend."""
+    cdef size_t most = min(sites.count // SITES_PER_TERM, <size_t>MAX_TERMS)
     trend.terms, trend.d, trend.box, trend.cost = 0, sites.d, box, 0
     if box != NULL:
         choose_polynomials(trend, sites.d, most)

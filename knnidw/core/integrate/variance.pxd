@@ -15,7 +15,7 @@ cdef struct Sums:
     double site_squares
     double noise
     double interpolation
-    double gap_squares  # of each gap's own share of that, where a line has gaps
+    double gap_squares  # of each gap's own share of that
     double places  # the sites whose residuals set the scale of those two
     double drift  # of weights times residuals
     double drift_squares
@@ -32,6 +32,11 @@ cdef inline Sums no_sums() noexcept nogil:
 cdef inline double fine_detail() noexcept nogil:
     """The share of the variogram at one gap that acts on a sum of residuals as noise does."""
     return 0.1
+
+
+cdef inline double far_share() noexcept nogil:
+    """The share of a gap's scale that comes from all the rows, as calm edges prove little."""
+    return 0.3
 
 
 cdef inline double beyond_chance(double total, double squares, double errors) noexcept nogil:
@@ -53,7 +58,7 @@ cdef inline Answer components(const Sums* sums, double rows) noexcept nogil:
     """All but the support's. The bias has the sign of the drift."""
     # Sampling that follows y between the sites leaves more bias than their residuals can show.
     cdef double drift = 1.5 * drift_share(sums, 2) * sums.drift
-    cdef double lean = 0.75 * beyond_chance(sums.lean, sums.lean_squares, 3.5) * sums.lean
+    cdef double lean = 0.75 * beyond_chance(sums.lean, sums.lean_squares, 2) * sums.lean
     cdef double bias = sqrt(drift * drift + lean * lean)
     cdef double noise = max(sums.noise, 0.0), variance = noise + sums.interpolation + 1e-300
     # Satterthwaite's rule, as rows that share a site show their noise but not the gaps' cost.

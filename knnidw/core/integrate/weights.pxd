@@ -15,7 +15,7 @@ from .predictions cimport PLACES_PER_TASK, Weighing, krige_places
 from .sites cimport Sites, row_noise
 from .survey cimport Survey, add_trend, is_refused
 from .trend cimport MAX_TERMS, add_moments, box_means
-from .variance cimport Sums, drift_share, fine_detail, no_sums
+from .variance cimport Sums, drift_share, far_share, fine_detail, no_sums
 from .variogram cimport Variogram
 
 
@@ -112,7 +112,9 @@ cdef inline void weigh_part(Weighing* weighing, size_t part, bint correcting) no
         sparseness += volume * field.balls[node]
         sums.interpolation += volume * field.balls[node] * weighing.variances[node]
         sums.node_gaps += volume * field.near.distances[node] * field.near.distances[node]
-    sums.interpolation = 0.8 * sums.interpolation + quadrature_variance(weighing, first, end, scale)
+    sums.interpolation *= 0.8 + 0.4 * sparseness  # the errors in many gaps partly cancel
+    sums.interpolation += quadrature_variance(weighing, first, end, scale)
+    sums.gap_squares = sums.interpolation * sums.interpolation * sparseness
     weigh_residuals(weighing, &reached, 1)
     for site in range(reached.first, reached.end):
         weight = weighing.amounts[site]
@@ -180,12 +182,14 @@ cdef inline void weigh_field(
     survey.k = min(1 + 4 * variogram.nugget, <double>field.near.size)
     memcpy(weighing.values, survey.rest, sites * sizeof(double))
     pool_values(&field.pools, sites, weighing.values, 1)
-    weighing.leaving_out = True
+    weighing.leaving_out, weighing.near_share, weighing.far_scale = True, 1, 0
     run(
         survey.host, krige_places, weighing, ceil_div(sites, PLACES_PER_TASK),
         workers_for(survey.host, 60.0 * sites),
     )
     weighing.leaving_out = False
+    weighing.near_share = 1 if survey.tails else 1 - far_share()
+    weighing.far_scale = (1 - weighing.near_share) * sum_of(weighing.misfits, sites) / sites
     run(
         survey.host, krige_places, weighing, ceil_div(field.nodes.count, PLACES_PER_TASK),
         workers_for(survey.host, 60.0 * field.nodes.count),
