@@ -151,7 +151,7 @@ cdef inline bint trim_to_hull(
     # The cells' own neighbourhoods show about half of it. How far it goes on beyond is a guess.
     cdef double growth = 1 + (thinning(&hull, within) - 1) / 2
     for site in range(count):
-        kept += not hull.on_edge[site]
+        kept += 1 - hull.on_edge[site]  # clang 14 crashes on `not` here, for AVX-512
         cells[site] *= growth
     # The hull and its edge are random too, which makes the error a third more than the cells'.
     cdef double squares = dot(cells, cells, count) + 1e-300
