@@ -220,23 +220,93 @@ def test_windows_of_noisy_rows_allow_for_what_smoothing_moves():
     assert np.max((high - low) / windows.standard_error) < 2 * 2.3  # it rests on the rows around
 
 
+@pytest.mark.parametrize("rows", [24, 240])
+def test_windows_show_an_event_and_a_weak_wave_that_the_fit_misses(rows):
+    t = np.arange(24_000) + 0.5
+    signal = 5 * np.exp(-np.square((t - 12_000) / rows)) + 0.1 * np.sin(t / 500)
+    noise = np.random.default_rng(0).standard_normal(len(t))
+    windows, truth = average(signal + noise, t, every=rows), signal.reshape(-1, rows).mean(axis=1)
+    low, high = windows.confidence_interval()
+    assert np.mean((low < truth) & (truth < high)) > 0.92
+    assert windows.value.max() == pytest.approx(truth.max(), abs=0.5)
+
+
+def test_noise_is_not_lost_behind_a_steep_y_on_a_grid():
+    def trial(rng):
+        x = np.linspace(0, 1, 500)
+        return estimate(1000 * x + rng.standard_normal(500), x, support=UNIT)
+
+    assert repeated(trial, 500, 100).standard_error > 0.8 / np.sqrt(500)
+
+
+def test_the_error_of_a_long_line_of_noise_counts_every_weight():
+    rng = np.random.default_rng(0)
+    result = average(rng.standard_normal(60_000), np.arange(60_000))
+    assert result.standard_error == pytest.approx(np.linalg.norm(result.weights), rel=0.04)
+
+
+@pytest.mark.parametrize(("n", "d"), [(100, 1), (300, 2)])
+def test_a_slope_under_noise_may_go_on_over_an_empty_half(n, d):
+    def trial(rng):
+        x = rng.random((n, d)) * [0.5, 1][:d]
+        return average(3 * x[:, 0] + rng.standard_normal(n), x, support=UNIT)
+
+    assert repeated(trial, 1.5, 100).coverage > 0.8  # the variogram alone gives 0.6 and 0.2
+
+
+def test_a_last_sample_a_little_early_changes_little():
+    on_time, early = (np.r_[BLOOD_SAMPLES[:-1], last] for last in (24, 23.9))
+    level = 10 * (np.exp(-0.15 * on_time) - np.exp(-1.5 * on_time))
+    first, second = (estimate(level, times, support=(0, 24)) for times in (on_time, early))
+    assert second.confidence_interval() == pytest.approx(first.confidence_interval(), rel=0.01)
+
+
+def test_six_samples_of_a_sharp_peak_are_not_taken_for_noise():
+    times = np.array([0, 1, 2, 4, 8, 24])
+    result = estimate(10 * (np.exp(-times / 2) - np.exp(-3 * times)), times, support=(0, 24))
+    assert result.value == pytest.approx(50 / 3, abs=0.6)
+    assert result.standard_error < 7
+
+
 def test_narrow_windows_resolve_a_burst():
     x = np.r_[np.linspace(0, 1000, 1000), 500 + np.linspace(0, 0.01, 100)]
     result = average(x, x, support=(500, 500.01), every=0.001)
     np.testing.assert_allclose(result.value[1:-1] % 1, np.arange(1.5, 9) / 1000, atol=1e-5)
 
 
-def test_readings_by_day_alone_leave_the_night_in_doubt():
+@pytest.mark.parametrize("size", [0.3, 2])
+def test_readings_by_day_alone_leave_the_night_in_doubt(size):
     def trial(rng):
         hours = rng.integers(0, 28, 150) * 24 + rng.uniform(8, 18, 150)
         weather, truth = rough(rng, 1, 0.1)
         cycle = np.maximum(np.sin(np.pi * (hours - 7) / 12), 0) ** 2
         times = pd.Timestamp("2024-01-01") + pd.to_timedelta(hours, "h")
-        return average(2 * weather(hours / 672) + 8 * cycle, times), 2 * truth + 2
+        return average(size * weather(hours / 672) + 8 * cycle, times), size * truth + 2
 
     record = repeated(trial, samples=40)
     assert record.coverage > 0.85
     assert record.rmse < 2.5
+
+
+def test_the_weather_adds_to_the_error_of_the_daily_correction():
+    def trial(rng):
+        hours = rng.uniform(0, 672, 300)
+        hours = hours[(np.abs(hours % 24 - 13) < 5) | (rng.random(300) < 0.1)]
+        weather, truth = rough(rng, 1, 0.1)
+        times = pd.Timestamp("2024-01-01") + pd.to_timedelta(hours, "h")
+        y = 3 * weather(hours / 672) + 4 * np.cos(np.pi * (hours - 13) / 12)
+        return average(y, times), 3 * truth
+
+    assert repeated(trial).coverage > 0.88
+
+
+def test_a_slope_goes_on_no_farther_than_the_variograms_range():
+    def trial(rng):
+        x, (field, truth) = rng.uniform(0, 0.22, 300), rough(rng, 1, 0.002)
+        return average(field(x), x, support=UNIT), truth
+
+    record = repeated(trial)
+    assert record.standard_error < 1.8 * record.rmse
 
 
 def test_a_hole_of_half_a_day_more_does_not_shift_the_daily_cycle():

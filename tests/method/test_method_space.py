@@ -61,7 +61,7 @@ def test_gaps_widen_the_interval_by_what_they_hide(scheme):
     record = repeated(trial, samples=80)
     assert record.coverage > 0.87
     assert record.standard_error < 1.5 * record.rmse
-    assert record.rmse < (0.3 if scheme == "bursts" else 0.11)
+    assert record.rmse < (0.27 if scheme == "bursts" else 0.11)
 
 
 def test_dense_survey_lines_do_not_crowd_out_each_other():
@@ -193,6 +193,45 @@ def test_all_rows_at_a_place_outside_serve_together():
     weights = average(x[:, 0], x, support=UNIT).weights.reshape(-1, 3)
     assert weights[x[::3, 0] > 1].any()
     assert not np.ptp(weights, axis=1).any()
+
+
+def test_a_small_district_hears_as_many_stations_however_often_they_report():
+    x = np.repeat(np.indices((10, 10)).reshape(2, -1).T, 30, axis=0)
+    result = average(x[:, 0], x, support=(3.6, 4.4))
+    assert result.value == pytest.approx(4, abs=0.05)
+    assert len(np.unique(x[result.weights != 0], axis=0)) >= 12
+
+
+def test_a_constant_y_gets_even_weights():
+    result = average(np.zeros(1000, bool), np.random.default_rng(0).random((1000, 2)), support=UNIT)
+    assert result.confidence_interval()[1] < 0.005
+
+
+def test_a_rare_y_is_fitted_where_it_varies():
+    x = np.random.default_rng(0).random((3000, 2))
+    y = np.maximum(0.03 - np.hypot(*(x - [0.37, 0.61]).T), 0)
+    assert average(y, x, support=UNIT).k < 5
+
+
+def test_one_wild_cell_of_x_does_not_merge_the_other_rows():
+    rng = np.random.default_rng(0)
+    x = rng.normal(0.3, 1, (1000, 10))
+    y, x[0, 3] = x[:, 0].copy(), 999
+    result = average(y, x, support=Population(rng.standard_normal((2000, 10))))
+    assert abs(result.value) < 0.1  # the plain mean is 0.3
+
+
+def test_rows_that_fill_a_box_of_many_columns_reach_it():
+    x = np.random.default_rng(0).random((200, 150))
+    assert average(x[:, 0], x, support=UNIT).value == pytest.approx(0.5, abs=0.1)
+
+
+def test_no_parabola_is_followed_into_long_tails():
+    def trial(rng):
+        x = rng.standard_normal((1000, 2))
+        return estimate(bell(x) * rng.normal(1, 0.1, 1000), x, support=(-6, 6))
+
+    assert repeated(trial, np.pi, 100).rmse < 0.05
 
 
 def test_rows_that_miss_a_box_by_rounding_are_on_it():

@@ -65,6 +65,31 @@ def test_rows_that_thin_out_towards_a_sharp_edge(d):
     assert abs(record.bias) < 0.01 * (d - 1)  # the plain hull is 0.02 and 0.04 too small
 
 
+def test_a_few_gaps_that_widen_may_do_so_by_chance():
+    assert repeated(lambda rng: size(rng.random(8)), 1, 200).coverage > 0.75
+    assert size(np.delete(np.arange(12), 1)).value == pytest.approx(12, abs=0.3)
+
+
+def test_two_distant_fields_are_not_joined():
+    x = np.random.default_rng(0).random((1000, 2))
+    x[:500] += 10
+    assert size(x).value == pytest.approx(2, abs=0.1)
+
+
+@pytest.mark.parametrize(("shape", "jitter"), [((5, 5), 0.001), ((4, 365), 0)])
+def test_small_and_long_grids_keep_their_half_step(shape, jitter):
+    steps = np.indices(shape).reshape(2, -1).T
+    x = (steps + np.random.default_rng(0).normal(0, jitter, steps.shape)) / shape
+    assert size(x).value == pytest.approx(1, abs=0.01)
+
+
+def test_a_small_missing_corner_is_in_the_interval():
+    def trial(rng):
+        return size(within(rng, lambda x: x.max(axis=1) > 0.25, 300))
+
+    assert repeated(trial, 15 / 16).coverage > 0.88
+
+
 def test_a_stray_after_designed_times():
     assert size([0, 0.5, 1, 2, 4, 8, 12, 24, 9999]).support == (0, 24)
 

@@ -2,7 +2,7 @@
 #
 # Where the support of one column ends, and where it has holes, if the caller does not say.
 
-from libc.math cimport INFINITY, sqrt
+from libc.math cimport INFINITY, ldexp, sqrt
 
 from ..runtime.arrays cimport Interval
 from ..runtime.elementary cimport exponential, logarithm
@@ -31,10 +31,11 @@ cdef struct WideGaps:
     double[MAX_HOLES + 1] widths  # descending
     size_t[MAX_HOLES + 1] sites  # below each
     bint designed
+    size_t trend  # how many more gaps widen than narrow, or the reverse
 
 
 cdef inline WideGaps survey_gaps(const Sites* sites) noexcept nogil:
-    """Gaps that only widen, or only narrow, were set by design, as for blood samples."""
+    """Gaps that mostly widen, or mostly narrow, were set by design, as for blood samples."""
     cdef const double* x = sites.points
     cdef WideGaps wide
     cdef size_t rises = 0, falls = 0, i, j
@@ -44,7 +45,8 @@ cdef inline WideGaps survey_gaps(const Sites* sites) noexcept nogil:
     for i in range(1, sites.count - 1):
         rises += x[i + 1] - x[i] > 1.4 * (x[i] - x[i - 1])
         falls += x[i] - x[i - 1] > 1.4 * (x[i + 1] - x[i])
-    wide.designed = max(rises, falls) >= max(3 * min(rises, falls), <size_t>1) + sites.count // 16
+    wide.trend = max(rises, falls) - min(rises, falls)
+    wide.designed = wide.trend >= max(2 * min(rises, falls), <size_t>2) + sites.count // 16
     for i in range(sites.count - 1):
         gap, j = x[i + 1] - x[i], MAX_HOLES + 1
         while j > 0 and gap > wide.widths[j - 1]:
@@ -159,16 +161,22 @@ cdef inline void find_ends(Ends* ends, Sites* sites, Interval stated, size_t d) 
     ends.closed, ends.guess_count = 0, 0
     drop_strays(ends, sites, stated, d)
     cdef WideGaps wide = survey_gaps(sites)
-    cdef double hole = hole_width(&wide, sites.count)
+    cdef double hole = hole_width(&wide, sites.count), error
+    cdef size_t last = sites.count - 1
     ends.bounds = stated
     if stated.low == -INFINITY:
         ends.bounds.low = sites.points[0]
     if stated.high == INFINITY:
         ends.bounds.high = sites.points[sites.count - 1]
-    if wide.designed:
+    if wide.designed:  # unless chance made a few gaps look so
+        error = ldexp(inward(sites, False, last) / last, 2 - <int>min(wide.trend, <size_t>60))
+        add_guess(ends, error * (stated.low == -INFINITY), 0, last + 1)
+        add_guess(ends, error * (stated.high == INFINITY), last + 1, last + 1)
         return
-    if d == 1:  # in more dimensions, holes are the hull's business
+    if d == 1:
         close_holes(ends, sites, &wide, hole)
+    else:  # holes are the hull's business
+        hole = INFINITY
     if stated.low == -INFINITY:
         ends.bounds.low -= guess_end(ends, sites, False, hole)
     if stated.high == INFINITY:

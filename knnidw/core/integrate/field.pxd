@@ -21,6 +21,7 @@ from .pools cimport (
     Grid,
     Neighbours,
     Pools,
+    lay_grid,
     open_pools,
     pool_rows,
     take_coefficients,
@@ -34,7 +35,7 @@ from .trend cimport Trend, factor_products, open_trend
 
 
 cdef enum:
-    SAMPLE = 256  # values, from which a quartile is taken
+    SAMPLE = 256  # values, from which a quantile is taken
 
 cdef struct Field:
     Survey* survey
@@ -54,12 +55,10 @@ cdef struct Field:
     double* unsure  # the variance of the share of the support that each site stands for; or NULL
 
 
-cdef inline size_t take_sample(
-    const double* values, size_t count, size_t stride, double* sample
-) noexcept nogil:
+cdef inline size_t take_sample(const double* values, size_t count, double* sample) noexcept nogil:
     cdef size_t size = min(count, <size_t>SAMPLE), i
     for i in range(size):
-        sample[i] = values[(2 * i + 1) * count // (2 * size) * stride]
+        sample[i] = values[(2 * i + 1) * count // (2 * size)]
     return size
 
 
@@ -82,13 +81,7 @@ cdef inline void find_sites(Survey* survey, Grid* grid, const Frame* frame) noex
     close_tree(host, &rows)
     # The lower quartile of as many nodes as there are rows. Any more lie where the rows are few.
     cdef size_t rank = size * min(frame.count, frame.nodes.count) // (4 * frame.nodes.count)
-    # Shifted a little, so that no row of a regular grid lies on the wall between two cells.
-    cdef Interval span = extent(frame.points, frame.count * d)
-    span = Interval(min(span.low, 0.0), max(span.high, 1.0))
-    grid.side, grid.d = 1.0101 * (span.high - span.low), d
-    cdef Pairs keys = sorted_keys(
-        host, frame.points, frame.count, d, span.low - 0.0037 * grid.side, grid.side
-    )
+    cdef Pairs keys = lay_grid(host, grid, frame.points, frame.count, d, frame.nodes)
     if host.status == OK:
         pool_rows(
             host, &survey.sites, grid, frame.points, keys, frame.count,
@@ -123,7 +116,7 @@ cdef inline void measure_reaches(Field* field) noexcept nogil:
 cdef inline double judge_tails(Field* field) noexcept nogil:
     """Returns the share of the support that lies beyond the reach of its nearest site."""
     cdef double[SAMPLE] sample, spare
-    cdef size_t size = take_sample(field.reaches, field.survey.sites.count, 1, sample), node
+    cdef size_t size = take_sample(field.reaches, field.survey.sites.count, sample), node
     cdef double total = 0, sparseness = 0, unfilled = 0, volume, reach
     field.spread = select(sample, size, size // 2, spare)
     for node in range(field.nodes.count):
@@ -230,7 +223,8 @@ cdef inline void measure_balls(Field* field) noexcept nogil:
 cdef inline void judge_parts(Field* field, const Frame* frame) noexcept nogil:
     """Their sizes, whether the rows reach them, and the typical gap."""
     cdef const Problem* problem = field.survey.problem
-    cdef double farthest = FARTHEST * frame.widest, roots = 0, volume, ball
+    cdef double farthest = FARTHEST * frame.widest * max(1.0, sqrt(problem.d) / 4)
+    cdef double roots = 0, volume, ball
     cdef size_t part, first, end, node, column
     cdef Wide size
     for part in range(problem.part_count):
@@ -325,6 +319,6 @@ cdef inline bint open_field(Field* field, Survey* survey) noexcept nogil:
         host, &field.pools, sites, &grid, &field.nodes, &field.near,
         0.7 * field.spread if survey.tails else grid.side,
     )
-    open_trend(host, &survey.trend, sites, NULL if field.long_tails else field.box, 0)
+    open_trend(host, &survey.trend, sites, field.box if not field.long_tails else NULL, 0)
     take_column_room(host, &survey.sites)
     return not stopped(host, 0)

@@ -49,9 +49,9 @@ cdef inline size_t choose_nodes(const Weighing* weighing, size_t* chosen) noexce
             if weighing.values[pools[0]] != weighing.values[pools[1]]:
                 chosen[found], found = node, found + 1
                 break
-    for i in range(found, wanted):
-        chosen[i] = chosen[i % found] if found else 0
-    return ceil_div(max(found, <size_t>1), 8)
+    for i in range(found, wanted if found else 0):
+        chosen[i] = chosen[i % found]
+    return ceil_div(found, 8)
 
 
 cdef inline Variogram fit_field(Weighing* weighing) noexcept nogil:
@@ -68,6 +68,8 @@ cdef inline Variogram fit_field(Weighing* weighing) noexcept nogil:
     pool_values(&field.pools, sites, weighing.misfits, 1)
     cdef size_t[8 * FITTED_BLOCKS] chosen
     cdef size_t blocks = choose_nodes(weighing, chosen)
+    if blocks == 0:  # any variogram fits, so take one that gives even weights
+        return Variogram(8, 0, 0, 0)
     cdef (const int32_t*)[8] neighbours
     cdef Vec[3][CURVES][NUGGETS] totals  # each side's squares, and the log determinant
     cdef Vec[2][SIZE] sides

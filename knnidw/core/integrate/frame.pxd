@@ -7,17 +7,18 @@ from libc.stdint cimport int32_t, uint8_t
 from libc.string cimport memset
 
 from ..host cimport OK, Host, stopped, take, take_doubles
-from ..kdtree.neighbours cimport find_neighbours, open_tree
+from ..kdtree.neighbours cimport close_tree, find_neighbours, open_tree
 from ..kdtree.tree cimport Tree
 from ..runtime.arrays cimport Interval, column_extent, count_below, count_up_to
 from ..runtime.elementary cimport exponential, logarithm, nearest_integer
 from ..sort.cache_sort cimport Pairs, take_pairs
 from ..sort.sort cimport sort_into
 from .ends cimport Ends, find_ends
+from .hull cimport squared_distance
 from .nodes cimport Lattice, lay_nodes, nodes_wanted
-from .pools cimport Neighbours, take_neighbours
+from .pools cimport Grid, Neighbours, lay_grid, pool_rows, take_neighbours
 from .problem cimport NO_SHAPE, Problem, bounds_of, part_at, refuse
-from .sites cimport Sites, is_in_range, keep_sites, pool_ties
+from .sites cimport Sites, is_in_range, keep_sites, pool_ties, row_at
 from .survey cimport FEW
 
 
@@ -128,58 +129,63 @@ cdef inline bint is_in_box(const Frame* frame, const double* row, size_t d) noex
     return True
 
 
-cdef inline void admit_ties(
-    Host* host, const Frame* frame, uint8_t* admitted, size_t count, size_t d, const Tree* outsiders
-) noexcept nogil:
-    cdef size_t places = 0, i, j
-    cdef double* points = take_doubles(host, count * d)
-    cdef Neighbours nearest = take_neighbours(host, count, 1)
-    cdef Tree tree
-    for i in range(count if host.status == OK else 0):
-        for j in range(d):
-            points[places * d + j] = frame.points[(frame.count + i) * d + j]
-        places += admitted[i]
-    if places == 0:
-        return
-    open_tree(host, &tree, points, places, d)
-    find_neighbours(host, &tree, outsiders, 1, nearest.pools, nearest.distances)
-    for i in range(count if host.status == OK else 0):
-        admitted[i] = nearest.distances[i] < 1e-100
+cdef inline bint has_few_places(const double* points, size_t n, size_t d) noexcept nogil:
+    cdef (const double*)[FEW] seen
+    cdef size_t count = 0, i, j
+    for i in range(n):
+        j = 0
+        while j < count and squared_distance(points + i * d, seen[j], d) > 1e-10:
+            j += 1
+        seen[j], count = points + i * d, max(count, j + 1)
+        if count == FEW:
+            return False
+    return True
 
 
 cdef inline void admit_outsiders(
     Host* host, Frame* frame, size_t n, size_t d, size_t dimension
 ) noexcept nogil:
-    """y may jump at the edge, so rows outside serve only where those inside leave a wide gap."""
-    cdef size_t inside = frame.count, node, i, j
+    """y may jump at the edge, so places outside serve only where those inside leave a wide gap."""
+    cdef size_t inside = frame.count, node, row, i, j
+    cdef const double* outside = frame.points + inside * d
+    cdef bint few = has_few_places(frame.points, inside, d)
+    cdef Grid grid
+    cdef Sites places
+    cdef Pairs keys = lay_grid(host, &grid, outside, n - inside, d, frame.nodes)
+    pool_rows(host, &places, &grid, outside, keys, n - inside, 1e-6 * grid.side)
+    if host.status != OK:
+        return
     cdef Neighbours within = take_neighbours(host, frame.nodes.count, 1)
-    cdef Neighbours beyond = take_neighbours(
-        host, frame.nodes.count, min(n - inside, <size_t>(1 if inside >= FEW else FEW))
-    )
+    cdef Neighbours beyond = take_neighbours(host, frame.nodes.count, places.count if few else 1)
     cdef uint8_t* admitted = <uint8_t*>take(host, n - inside, 1)
     cdef Tree nodes, rows
     cdef double wide = 0
     open_tree(host, &nodes, frame.nodes.points, frame.nodes.count, d)
-    if inside >= FEW:
+    if not few:
         open_tree(host, &rows, frame.points, inside, d)
         find_neighbours(host, &rows, &nodes, 1, within.pools, within.distances)
+        close_tree(host, &rows)
         wide = exponential(logarithm((logarithm(inside) + 3) / (3 * inside)) / dimension)
-    open_tree(host, &rows, frame.points + inside * d, n - inside, d)
+    open_tree(host, &rows, places.points, places.count, d)
     find_neighbours(host, &rows, &nodes, beyond.size, beyond.pools, beyond.distances)
+    close_tree(host, &rows)
+    close_tree(host, &nodes)
     if host.status != OK:
         return
     memset(admitted, 0, n - inside)
     for node in range(frame.nodes.count):
-        if inside < FEW or within.distances[node] > max(wide, beyond.distances[node]):
+        if few or within.distances[node] > max(wide, beyond.distances[node]):
             for j in range(beyond.size):
-                admitted[beyond.pools[node * beyond.size + j]] = True
-    # Rows at an admitted place go with it, whichever of them the search met.
-    admit_ties(host, frame, admitted, n - inside, d, &rows)
-    for i in range(inside, n if host.status == OK else 0):
-        if admitted[i - inside]:
+                i = places.starts[beyond.pools[node * beyond.size + j]]
+                admitted[row_at(&places, i)] = True
+    for i in range(places.count):  # the rows of a place go with its first
+        for j in range(<size_t>places.starts[i] + 1, <size_t>places.starts[i + 1]):
+            admitted[row_at(&places, j)] = admitted[row_at(&places, j - 1)]
+    for row in range(inside, n):
+        if admitted[row - inside]:
             for j in range(d):
-                frame.points[frame.count * d + j] = frame.points[i * d + j]
-            frame.rows[frame.count] = frame.rows[i]
+                frame.points[frame.count * d + j] = frame.points[row * d + j]
+            frame.rows[frame.count] = frame.rows[row]
             frame.count += 1
 
 

@@ -6,10 +6,9 @@ from libc.math cimport sqrt
 from libc.stdint cimport uint8_t
 from libc.string cimport memcpy, memset
 
-from ..host cimport OK, Host, take_doubles
-from ..kdtree.neighbours cimport find_neighbours, open_tree
+from ..host cimport OK, Host, give_back, take_doubles
+from ..kdtree.neighbours cimport close_tree, find_neighbours, open_tree
 from ..kdtree.tree cimport Tree
-from ..runtime.arrays cimport sum_of
 from ..runtime.elementary cimport exponential, logarithm
 from .nodes cimport Lattice, lay_nodes
 from .pools cimport Neighbours, take_neighbours
@@ -21,7 +20,7 @@ cdef struct Hull:
     const Sites* sites
     const Tree* tree  # of the sites
     const Lattice* nodes  # of the box
-    Neighbours nearest  # site to each node
+    Neighbours nearest  # sites to each node
     double large  # radius
     uint8_t* on_edge  # for each site
     uint8_t* within  # for each node
@@ -35,7 +34,7 @@ cdef inline double squared_distance(const double* a, const double* b, size_t d) 
     return total
 
 
-cdef inline double large_radius(const Hull* hull) noexcept nogil:
+cdef inline double large_radius(const Hull* hull, double gap) noexcept nogil:
     """The least radius that chance would not reach, to judge by the gaps below it.
 
     Around separate clusters the gaps grow with the radius, so it grows until it spans them.
@@ -48,7 +47,7 @@ cdef inline double large_radius(const Hull* hull) noexcept nogil:
         logs[node] = logarithm(hull.nearest.distances[node])
     # The widest of n random gaps is about log n times their geometric mean, in volume.
     cdef double margin = (1.5 * logarithm(logarithm(hull.sites.count))) / hull.sites.d
-    cdef double limit = sum_of(logs, count) / count, total, volume
+    cdef double limit = logarithm(gap) + margin, total, volume
     for _ in range(24):
         total = volume = 1e-300
         for node in range(count):
@@ -77,6 +76,7 @@ cdef inline void remove_balls(Hull* hull) noexcept nogil:
         centres.points[i] = 0.5 + side * (centres.points[i] - 0.5)
     open_tree(host, &queries, centres.points, centres.count, d)
     find_neighbours(host, hull.tree, &queries, 2, near.pools, near.distances)
+    close_tree(host, &queries)
     if host.status != OK:
         return
     memset(hull.on_edge, 0, hull.sites.count)
@@ -103,5 +103,10 @@ cdef inline void remove_balls(Hull* hull) noexcept nogil:
     open_tree(host, &tree, balls, count, d + 1)
     open_tree(host, &queries, lifted, hull.nodes.count, d + 1)
     find_neighbours(host, &tree, &queries, 1, covering.pools, covering.distances)
+    close_tree(host, &tree)
+    close_tree(host, &queries)
+    give_back(host, balls, centres.count * (d + 1), sizeof(double))
+    give_back(host, lifted, hull.nodes.count * (d + 1), sizeof(double))
+    give_back(host, centres.points, centres.count * d, sizeof(double))
     for i in range(hull.nodes.count if host.status == OK else 0):
         hull.within[i] = covering.distances[i] >= widest

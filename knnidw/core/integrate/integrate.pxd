@@ -16,7 +16,7 @@ from .line cimport Line, fit_line, line_support_variance, line_variogram_for, op
 from .predictions cimport Weighing, open_weighing
 from .problem cimport FOLLOWS_Y, TOO_FEW_PLACES, Answer, Part, Problem, bounds_of, part_at, refuse
 from .sites cimport Sites, load_column, row_at, row_total, rows_at
-from .survey cimport FEW, Survey, is_refused
+from .survey cimport FEW, Survey, find_slopes, is_refused
 from .trend cimport fit_trend, project
 from .variance cimport Sums, components
 from .variogram cimport Variogram
@@ -86,13 +86,14 @@ cdef inline void take_up_column(Method* method, size_t column) noexcept nogil:
         fit_trend(&survey.trend, &survey.sites)
 
 
-cdef inline void weigh(Method* method, Variogram variogram, bint own) noexcept nogil:
+cdef inline void weigh(Method* method, Variogram variogram, bint correcting) noexcept nogil:
     cdef Survey* survey = &method.survey
     cdef size_t count = survey.sites.count, site
     variogram.trend = variogram.trend if variogram.trend > 1e-3 else 0
     survey.rest = method.detrended if variogram.trend > 0 else survey.sites.means
     for site in range(count if variogram.trend > 0 else 0):
         survey.rest[site] = survey.sites.means[site] - variogram.trend * survey.trend.fitted[site]
+    find_slopes(survey)
     fill(survey.imbalance, survey.trend.terms, 0)
     if survey.problem.detail >= 0:
         fill(survey.weights, count, 0)
@@ -100,7 +101,7 @@ cdef inline void weigh(Method* method, Variogram variogram, bint own) noexcept n
     if method.on_line:
         weigh_line(&method.line, variogram)
     else:
-        weigh_field(&method.weighing, variogram, own)
+        weigh_field(&method.weighing, variogram, correcting)
 
 
 cdef inline double signed_hypot(double a, double b) noexcept nogil:

@@ -14,10 +14,18 @@ from .problem cimport TOO_FAR, TOO_FEW_PLACES, Part, Problem, bounds_of, part_at
 from .segment cimport SEGMENT, Segment, open_segment, take_segment_room
 from .sites cimport Sites, is_in_range, keep_sites, pool_ties, row_total, rows_at, take_column_room
 from .span cimport weigh_span
-from .survey cimport FARTHEST, FEW, Survey, add_trend, is_refused
+from .survey cimport FARTHEST, FEW, Survey, add_trend, allow_for_slope, is_refused
 from .trend cimport MAX_TERMS, open_trend, wave_means
 from .variance cimport Sums, no_sums
-from .variogram cimport CURVES, Likelihoods, Variogram, candidate_curve, likely_variogram
+from .variogram cimport (
+    CURVES,
+    NUGGETS,
+    Likelihoods,
+    Variogram,
+    candidate_curve,
+    candidate_nugget,
+    likely_variogram,
+)
 
 
 cdef enum:
@@ -168,6 +176,22 @@ cdef inline double line_decay(const Survey* survey, double decay) noexcept nogil
     return max(decay, 1e-8 * survey.gap / (sites.points[sites.count - 1] - sites.points[0]))
 
 
+cdef inline void keep_local(
+    Likelihoods* fits, const double* decays, size_t curves, double window_rows
+) noexcept nogil:
+    """Rules out the candidates that would answer a window from the mean, or from far beyond it.
+
+    The fit can miss a rare event or a weak slow wave, which windows are meant to show.
+    """
+    cdef double k = max(window_rows / 2, <double>FEW), most = k * k / 8, nugget
+    cdef size_t curve, j
+    for curve in range(curves):
+        for j in range(<size_t>NUGGETS):
+            nugget = candidate_nugget(j)
+            if decays[curve] > 1 or nugget > min(0.5 / (decays[curve] * decays[curve]), most):
+                fits.logs[0][curve][j] = fits.logs[1][curve][j] = -1e9
+
+
 cdef inline Variogram fit_line(Line* line) noexcept nogil:
     cdef const Survey* survey = line.survey
     cdef const Sites* sites = &survey.sites
@@ -194,7 +218,12 @@ cdef inline Variogram fit_line(Line* line) noexcept nogil:
     add_likelihoods(&fits, 0, decays, curves, gaps, y, rows, count)
     if trended:
         add_likelihoods(&fits, 1, decays, curves, gaps, rest, rows, count)
-    return likely_variogram(&fits, curves, False, trended, survey.trend.cost)
+    if survey.problem.part_count > 1:
+        keep_local(&fits, decays, curves, row_total(sites) / <double>survey.problem.part_count)
+    cdef Variogram variogram = likely_variogram(&fits, curves, False, trended, survey.trend.cost)
+    if survey.designed:  # so few values cannot tell a sharp peak from noise
+        variogram.nugget = min(variogram.nugget, 0.5 * row_total(sites) / sites.count)
+    return variogram
 
 
 cdef inline Variogram line_variogram_for(const Line* line, double k) noexcept nogil:
@@ -247,6 +276,7 @@ cdef inline void add_piece(Sums* sums, const Sums* piece, double scale) noexcept
     sums.noise += square * piece.noise
     sums.interpolation += square * piece.interpolation
     sums.gap_squares += square * square * piece.gap_squares
+    sums.offset += scale * piece.offset
     sums.places += piece.places
     sums.drift += scale * piece.drift
     sums.drift_squares += square * piece.drift_squares
@@ -282,6 +312,8 @@ cdef inline void weigh_line(Line* line, Variogram variogram) noexcept nogil:
             if segment_span(line, segment).high >= line.upper[part]:
                 break
             segment += 1
+        if not survey.tails:
+            allow_for_slope(survey.sums + part, survey.slopes[0] * survey.sums[part].offset)
         for i in range(survey.sites.count if <int>part == problem.detail else 0):
             survey.weights[i] *= scale
         if variogram.trend > 0 and not is_refused(survey, part):

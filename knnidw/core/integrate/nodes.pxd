@@ -16,7 +16,7 @@ from ..sort.sort cimport sort_into
 
 cdef enum:
     KEY_BITS = 52  # which a double holds exactly
-    MOST_ROWS = 4  # in a cell
+    CELL_ROWS = 4  # at most
 
 cdef struct Lattice:
     size_t count
@@ -95,7 +95,7 @@ cdef inline void fill_cell(
     if 8 * count > laying.key_count:
         deepest = min(depth + laying.least_depth + 2, bits)
     if depth >= laying.least_depth and (
-        count <= MOST_ROWS or depth >= deepest
+        count <= CELL_ROWS or depth >= deepest
         or laying.keys[first] == laying.keys[first + count - 1]
     ):
         place_pair(laying, volume)

@@ -13,9 +13,9 @@ from libc.string cimport memcpy
 from ..host cimport OK, Host, give_back, take, take_doubles
 from ..kdtree.neighbours cimport MAX_NEIGHBOURS, close_tree, find_neighbours, open_tree
 from ..kdtree.tree cimport Tree
-from ..runtime.arrays cimport extent
+from ..runtime.arrays cimport Interval, extent
 from ..sort.cache_sort cimport Pairs
-from .nodes cimport KEY_BITS, Lattice, keyed_columns
+from .nodes cimport KEY_BITS, Lattice, keyed_columns, sorted_keys
 from .sites cimport Sites, rows_at
 
 
@@ -39,6 +39,25 @@ cdef struct Neighbours:
     int32_t* pools
     double* distances  # from the nearest site
     float* coefficients  # that of the nearest is what the others leave of 1
+
+
+cdef inline Pairs lay_grid(
+    Host* host, Grid* grid, const double* x, size_t n, size_t d, Lattice nodes
+) noexcept nogil:
+    """Over the nodes and rows, and returns the rows' keys. One wild value must not coarsen it."""
+    cdef Interval rows = extent(x, n * d), span = extent(nodes.points, nodes.count * d)
+    cdef double margin = span.high - span.low + 1e-9
+    cdef size_t beyond = n * d, i
+    while beyond > n * d // 64:
+        beyond = 0
+        for i in range(n * d):
+            beyond += (x[i] < span.low - margin) + (x[i] > span.high + margin)
+        margin *= 8
+    span.low = max(min(rows.low, 0.0), span.low - margin)
+    span.high = min(max(rows.high, 1.0), span.high + margin)
+    # Shifted a little, so that no row of a regular grid lies on the wall between two cells.
+    grid.side, grid.d = 1.0101 * (span.high - span.low), d
+    return sorted_keys(host, x, n, d, span.low - 0.0037 * grid.side, grid.side)
 
 
 cdef inline size_t level_for(const Grid* grid, double side) noexcept nogil:

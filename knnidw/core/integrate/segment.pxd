@@ -12,7 +12,7 @@ from ..simd cimport Vec, add, div, load, mul, splat, store, sub
 from .markov cimport Ladder, build_ladder, conduct, rise, solve_ladder, step_over
 from .sites cimport row_noise, rows_at
 from .survey cimport Survey
-from .variance cimport far_share
+from .variance cimport beyond_chance, far_share
 
 
 cdef enum:
@@ -24,6 +24,7 @@ cdef enum:
 cdef struct Segment:
     const Survey* survey
     size_t first  # of the sites, with the margin
+    size_t own_count  # without it
     Ladder ladder
     double* pulls  # the mean's share in each site's smoothed value
     double pull  # their sum over the rows, which is the mean's precision
@@ -128,29 +129,48 @@ cdef inline double scale_at_lag(
     return total / terms
 
 
+cdef inline double hidden_noise(const Segment* segment) noexcept nogil:
+    """The share of the residuals' variance that is noise, though the fit took it for a walk.
+
+    A steep y on a grid has that effect. Neighbouring residuals then have a correlation of -2/3,
+    while a walk's have -1/2 at the least.
+    """
+    cdef const double* residuals = segment.residuals
+    cdef double* scaled = segment.sources
+    cdef size_t count = segment.ladder.count, i
+    for i in range(count):
+        scaled[i] = residuals[i] / (segment.scales[i] + 1e-6 * segment.mean_scale + 1e-300)
+    cdef double squares = dot(scaled, residuals, count) + 1e-300
+    cdef double products = dot(scaled, residuals + 1, count - 1)
+    cdef double excess = max(-4 * products / squares - 2, 0.0)
+    return min(excess, 2 / 3.0) * beyond_chance(excess, 8.0 / count, 1.5)
+
+
 cdef inline void find_scales(Segment* segment, double* padded, Interval reach) noexcept nogil:
     """From the misfits, which lie NEARBY places into `padded`. `reach` is the whole support."""
     cdef const Survey* survey = segment.survey
     cdef const double* x = survey.sites.points
     cdef size_t count = segment.ladder.count, last = survey.sites.count - 1, site, i, j
     cdef double wide = 4 * (x[last] - x[0]) / last, length, noise
+    cdef int side = 1 if survey.designed else <int>NEARBY  # a design's few sites differ greatly
     cdef Vec total
     fill(padded, NEARBY, 0)
     fill(padded + NEARBY + count, NEARBY + 8, 0)
     for i in range(0, count, 8):
-        total = load(padded + i)
-        for j in range(1, 2 * <size_t>NEARBY + 1):
+        total = splat(0)
+        for j in range(<size_t>(NEARBY - side), <size_t>(NEARBY + side + 1)):
             total = add(total, load(padded + i + j))
         store(segment.scales + i, total)
     for i in range(count):
-        segment.scales[i] /= min(<int>i, <int>NEARBY) + min(<int>count - <int>i, <int>NEARBY + 1)
+        segment.scales[i] /= min(<int>i, side) + min(<int>count - <int>i, side + 1)
     segment.mean_scale = sum_of(segment.scales, count) / count
+    cdef double hidden = 0.8 * hidden_noise(segment)  # the rest counts as the walk's error
     for i in range(count):
-        segment.noise[i] = segment.scales[i]
+        segment.noise[i] = segment.scales[i] * (1 + hidden / segment.ladder.precisions[i])
     for i in range(count if survey.sites.scatter != NULL else 0):
         # A site's rows cannot show an error that they share.
-        noise = row_noise(&survey.sites, segment.first + i, segment.scales[i])
-        segment.noise[i] = max(noise, segment.scales[i]) / segment.ladder.rows[i]
+        noise = row_noise(&survey.sites, segment.first + i, segment.noise[i])
+        segment.noise[i] = max(noise, segment.noise[i]) / segment.ladder.rows[i]
     segment.gap_scales[0], segment.gap_scales[count] = segment.scales[0], segment.scales[count - 1]
     for i in range(1, count):
         segment.gap_scales[i] = (segment.scales[i - 1] + segment.scales[i]) / 2
@@ -174,6 +194,7 @@ cdef inline void open_segment(
     cdef Ladder* ladder = &segment.ladder
     cdef double per_gap = 1 / survey.gap
     cdef size_t i
+    segment.own_count = end - first
     first, end = first - min(first, <size_t>MARGIN), min(end + MARGIN, survey.sites.count)
     segment.survey, segment.first = survey, first
     ladder.count, ladder.decay, ladder.by_rank = end - first, decay, survey.designed

@@ -10,7 +10,7 @@ from libc.stdint cimport int32_t, uint8_t
 from libc.string cimport memcpy, memset
 
 from ..host cimport OK, Host, take, take_doubles
-from ..kdtree.neighbours cimport find_neighbours, open_tree
+from ..kdtree.neighbours cimport close_tree, find_neighbours, open_tree
 from ..kdtree.tree cimport Tree
 from ..runtime.arrays cimport Interval, column_extent, dot, fill, sum_of
 from ..runtime.elementary cimport exponential
@@ -52,6 +52,7 @@ cdef inline double thinning(const Hull* hull, double within) noexcept nogil:
         nearness = max(1 - edge.distances[i] / hull.large, 0.0)
         volume, rim = volume + weight, rim + weight * nearness
         squares += weight * nearness * nearness
+    close_tree(host, &nodes)
     find_neighbours(host, &tree, hull.tree, 1, edge.pools, edge.distances)
     for i in range(sites.count if host.status == OK else 0):
         weight = within if hull.on_edge[i] else 1
@@ -119,7 +120,7 @@ cdef inline bint trim_to_hull(
     )
     cdef double distance, cut
     if host.status == OK:
-        hull.large = large_radius(&hull)
+        hull.large = large_radius(&hull, sum_of(gaps, count) / count)
         remove_balls(&hull)
     if host.status != OK:
         return False
@@ -163,7 +164,7 @@ cdef inline bint trim_to_hull(
         side = column_extent(sites.points + column, count, d)
         spanned *= side.high - side.low
     cdef double shortfall = sum_of(removed, count) - max(sum_of(cells, count), 1 - spanned)
-    if shortfall <= 2.3 * sqrt(variance) or kept < 3:
+    if shortfall <= 2.3 * sqrt(variance) + 0.1 * (1 - spanned) or kept < 3:
         add_unsure(unsure, removed, count, max(shortfall, 0.0))
         return False
     for node in range(nodes.count):

@@ -144,7 +144,10 @@ cdef inline void weigh_span(
     sums.interpolation += smoothing_variance(segment, first, end, to_mean)
     for i in range(first, end):
         weights[i] = ladder.rows[i] * segment.potentials[i]
-    measure_drift(segment, first, end, inside, beyond, sums)
+    if survey.designed:  # such times follow y on purpose
+        sums.lean = 0
+    else:
+        measure_drift(segment, first, end, inside, beyond, sums)
 
     # The bias correction adds the weighted residuals, each as far as smoothing left it unheard.
     for i in range(first, end):
@@ -168,10 +171,22 @@ cdef inline void weigh_span(
         segment.sources[i] = weights[i] * weights[i]
         segment.change[i] = segment.sources[i] / ladder.rows[i]
     sums.value += dot(weights + first, y + first, count)
-    sums.noise = dot(segment.sources + first, segment.noise + first, count)
-    sums.site_squares = sum_of(segment.sources + first, count) + farther * farther / ladder.count
-    sums.weight_squares = sum_of(segment.change + first, count) + farther * farther / ladder.count
+    cdef double middle = span.low / 2 + span.high / 2, per_gap = 1 / survey.gap
+    for i in range(first, end):
+        segment.potentials[i] = (x[i] - middle) * per_gap
+    sums.offset = dot(weights + first, segment.potentials + first, count)
     sums.places = beyond - inside
+    # The mean's weights reach into the margins, where they add to the next segments' own.
+    cdef double margins = 2.0 * (ladder.count - segment.own_count) / ladder.count
+    cdef double spread = to_mean * segment.pull / length
+    cdef double overlap = 1 + margins * spread * sums.places / segment.own_count
+    cdef double far_squares = farther * to_mean * segment.pull / ladder.count
+    sums.noise = overlap * (
+        dot(segment.sources + first, segment.noise + first, count)
+        + farther * to_mean * segment.mean_scale
+    )
+    sums.site_squares = overlap * (sum_of(segment.sources + first, count) + far_squares)
+    sums.weight_squares = overlap * (sum_of(segment.change + first, count) + far_squares)
     if moments == NULL and detail == NULL:
         return
     if farther > 0:

@@ -3,15 +3,17 @@
 # What the method knows of a sample, whether it lies on a line or in space.
 
 from ..host cimport Host
-from ..runtime.arrays cimport dot
+from ..runtime.arrays cimport dot, sum_of
 from .problem cimport FOLLOWS_Y, Problem, part_at
 from .sites cimport Sites
 from .trend cimport MAX_TERMS, Trend, whiten
-from .variance cimport Sums
+from .variance cimport Sums, beyond_chance
 
 
 cdef enum:
-    FEW = 12  # sites, below which those around a support serve it too
+    FEW = 12  # sites, which are about as few as can show how y varies
+    SLOPE_SITES = 512
+    MAX_SLOPES = 8
     FARTHEST = 4  # times the rows' own range, beyond which they say nothing of a support
 
 cdef struct Survey:
@@ -24,6 +26,7 @@ cdef struct Survey:
     double gap  # the typical one, in the sites' coordinates
     # Left by a pass over one column:
     double* rest  # the sites' means, less the trend
+    double[MAX_SLOPES] slopes
     Sums* sums  # for each part
     double k  # about how many rows share a node's volume
     double* weights  # of the sites in the problem's `detail`, if it has one
@@ -33,6 +36,30 @@ cdef struct Survey:
 
 cdef inline bint is_refused(const Survey* survey, size_t part) noexcept nogil:
     return part_at(survey.problem, part).verdict > <int>FOLLOWS_Y
+
+
+cdef inline void find_slopes(Survey* survey) noexcept nogil:
+    """Of what is left of y, along each of the first columns, per gap and beyond chance."""
+    cdef const Sites* sites = &survey.sites
+    cdef size_t count = min(sites.count, <size_t>SLOPE_SITES), column, site, i
+    cdef double[SLOPE_SITES] x, y
+    cdef double x_mean, y_mean, squares, products, scatter
+    for column in range(min(sites.d, <size_t>MAX_SLOPES)):
+        for i in range(count):
+            site = i * sites.count // count
+            x[i] = (sites.points[site * sites.d + column] - sites.points[column]) / survey.gap
+            y[i] = survey.rest[site]
+        x_mean, y_mean = sum_of(x, count) / count, sum_of(y, count) / count
+        for i in range(count):
+            x[i], y[i] = x[i] - x_mean, y[i] - y_mean
+        squares, products = dot(x, x, count) + 1e-300, dot(x, y, count)
+        scatter = max(dot(y, y, count) - products * products / squares, 0.0) / (count - 1)
+        survey.slopes[column] = beyond_chance(products, scatter * squares, 2) * products / squares
+
+
+cdef inline void allow_for_slope(Sums* sums, double change) noexcept nogil:
+    """Noise can hide a slope from the variogram, and it may go on where the rows do not."""
+    sums.interpolation = max(sums.interpolation, change * change)
 
 
 cdef inline void add_trend(

@@ -23,10 +23,11 @@ cdef struct Sums:
     double lean_squares
     double node_gaps  # the mean squared distance from a node to the nearest site
     double site_gaps  # the same from a site to the nearest other
+    double offset  # of the weights' centre from the part's, on a line and in gaps
 
 
 cdef inline Sums no_sums() noexcept nogil:
-    return Sums(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
+    return Sums(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
 
 
 cdef inline double fine_detail() noexcept nogil:

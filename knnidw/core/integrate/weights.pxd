@@ -13,7 +13,7 @@ from .field cimport Field
 from .pools cimport Neighbours, pool_values
 from .predictions cimport PLACES_PER_TASK, Weighing, krige_places
 from .sites cimport Sites, row_noise
-from .survey cimport Survey, add_trend, is_refused
+from .survey cimport MAX_SLOPES, Survey, add_trend, allow_for_slope, is_refused
 from .trend cimport MAX_TERMS, add_moments, box_means
 from .variance cimport Sums, drift_share, far_share, fine_detail, no_sums
 from .variogram cimport Variogram
@@ -98,6 +98,24 @@ cdef inline double quadrature_variance(
     )
 
 
+cdef inline double change_along_slopes(
+    const Weighing* weighing, size_t first, size_t end, double scale, Range reached
+) noexcept nogil:
+    """From the centre of a part's weights to that of its nodes."""
+    cdef const Field* field = weighing.field
+    cdef const Survey* survey = field.survey
+    cdef size_t d = survey.sites.d, column, i
+    cdef double change = 0, offset
+    for column in range(min(d, <size_t>MAX_SLOPES)):
+        offset = 0
+        for i in range(first, end if survey.slopes[column] else 0):
+            offset += scale * field.nodes.volumes[i] * field.nodes.points[i * d + column]
+        for i in range(reached.first, reached.end if survey.slopes[column] else 0):
+            offset -= weighing.amounts[i] * survey.sites.points[i * d + column]
+        change += survey.slopes[column] * offset / survey.gap
+    return change
+
+
 cdef inline void weigh_part(Weighing* weighing, size_t part, bint correcting) noexcept nogil:
     cdef const Field* field = weighing.field
     cdef Survey* survey = field.survey
@@ -141,6 +159,8 @@ cdef inline void weigh_part(Weighing* weighing, size_t part, bint correcting) no
         sums.noise += weight * nugget * weighing.misfits[site]
         repeated_noise += weight * row_noise(sites, site, nugget * weighing.misfits[site])
     sums.noise = max(sums.noise, repeated_noise)  # a site's rows cannot show an error they share
+    if not survey.tails:
+        allow_for_slope(&sums, change_along_slopes(weighing, first, end, scale, reached))
     survey.sums[part] = sums
 
     cdef double[MAX_TERMS] means, moments
