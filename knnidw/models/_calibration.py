@@ -30,15 +30,13 @@ class Bins:
         self.basis, self.counts = basis.take(self.rows, axis=1), np.bincount(bins, minlength=BINS)
         runs = enumerate(zip(np.cumsum(self.counts).tolist(), self.counts.tolist(), strict=True))
         self.parts = [(j, slice(stop - count, stop)) for j, (stop, count) in runs if count]
-        self.grams, weights = np.zeros((BINS, len(basis), len(basis))), weights[self.rows]
-        for j, part in self.parts:
-            self.grams[j] = self.basis[:, part] * weights[part] @ self.basis[:, part].T
+        self.grams = self.sums(weights, len(basis))
 
-    def sums(self, values: Array) -> Array:
-        """For each bin, the sum of value * S."""
-        sums, values = np.zeros((BINS, len(self.basis))), values[self.rows]
+    def sums(self, values: Array, columns: int) -> Array:
+        """For each bin, the first `columns` of the sum of value * S S'."""
+        sums, values = np.zeros((BINS, len(self.basis), columns)), values[self.rows]
         for j, part in self.parts:
-            sums[j] = self.basis[:, part] @ values[part]
+            sums[j] = self.basis[:, part] @ (self.basis[:columns, part] * values[part]).T
         return sums
 
     def apply(self, factors: Array) -> Array:
@@ -109,7 +107,8 @@ class Calibration:
         `integrand` is already multiplied by the masses.
         """
         bins, design, h = self._bins, self.weights.design, self._bumps
-        heights = (self._inverse @ (h @ bins.sums(self._w * integrand)).ravel()).reshape(len(h), -1)
+        sums = h @ bins.sums(self._w * integrand, 1)[..., 0]
+        heights = (self._inverse @ sums.ravel()).reshape(len(h), -1)
         residuals, shrunk = integrand.copy(), np.maximum(1 - self._leverage, 0.3)
         fitted = design.mass[bins.rows] * bins.apply(h.T @ heights)
         residuals[bins.rows] = (integrand[bins.rows] - fitted) / shrunk.repeat(bins.counts)
