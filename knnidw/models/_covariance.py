@@ -67,8 +67,6 @@ class Moments(NamedTuple):
 
 
 def _by_group(table: Array, groups: Array) -> Array:
-    if np.all(groups[1:] >= groups[:-1]):  # rows mostly come group by group, which is quicker
-        return np.add.reduceat(table, np.flatnonzero(np.r_[True, groups[1:] > groups[:-1]]), axis=1)
     return np.array([np.bincount(groups, row) for row in table])
 
 

@@ -168,8 +168,6 @@ def _places(table: Array, size: int) -> Array | None:
     A separate sample passes only if its rows repeat and the population is many times larger, and
     then the overlap makes no difference.
     """
-    if not np.isin(table[0, size:][:16], table[0, :size]).all():
-        return None
     keys = np.ascontiguousarray(table.T + 0.0).view(f"V{table.itemsize * len(table)}").ravel()
     their_order, own_order = np.argsort(keys[:size]), np.argsort(keys[size:])
     theirs, own = keys[their_order], keys[size + own_order]
