@@ -1,7 +1,8 @@
 """Special-regressor models for limited dependent variables.
 
 Each needs one regressor V, `special`, that enters the outcome's index linearly, is independent of
-the errors given the other variables, and ranges widely. They share these arguments:
+the errors given the other variables, and ranges widely. No covariate may be a function of V. They
+share these arguments:
 
 exog, endog
     The other regressors: exogenous, and endogenous or mismeasured. The intercept is added.
@@ -13,7 +14,7 @@ data
 decreasing
     True if the outcome falls as `special` rises. V is then `-special`.
 controls
-    Further columns that V depends on, such as squares. They get no coefficient.
+    Further columns that V depends on, such as squares of covariates. They get no coefficient.
 clusters
     A label for each row. Rows with the same label may be dependent.
 weights

@@ -71,7 +71,7 @@ class Sample:
         values = self[argument][0].values
         if yes_no:
             self.require(np.isin(values, (0, 1)), values, f"{argument} must hold only 0 and 1")
-        if values.min() == values.max():
+        if np.all(values == values[:1]):
             raise ValueError(f"{argument} never varies in the rows used, so nothing is identified")
         return self[argument][0]
 
@@ -97,8 +97,8 @@ class Sample:
 
 def read(arguments: dict[str, Any], mend: Callable[[Sample], None] | None = None) -> Sample:
     """`arguments` are a model's own, by name. `mend` fills in what the model lets be missing."""
-    if unknown := arguments["options"].keys() - Options.__optional_keys__:
-        raise TypeError(f"unexpected keyword {min(unknown)!r}: help(knnidw.models) lists them all")
+    if unknown := arguments["options"].keys() - (shared := [*Options.__annotations__]):
+        raise TypeError(f"unexpected keyword {min(unknown)!r}: the shared options are {shared}")
     arguments = {"nan_policy": "raise"} | arguments | arguments["options"]
     if (policy := arguments["nan_policy"]) not in ("raise", "omit"):
         raise ValueError(f"nan_policy must be 'raise' or 'omit', not {policy!r}")
@@ -140,13 +140,15 @@ def read_columns(values: Any, argument: str) -> list[Column]:
     if values is None:
         return []
     labels, origins = _input.column_names(values), None
+    if argument in SAMPLING and (np.ndim(values) == 0 or np.shape(values)[1:] not in ((), (1,))):
+        raise ValueError(f"{argument} must be one column, but its shape is {np.shape(values)}")
     if argument == "clusters":
-        if np.ndim(values) == 0 or np.shape(values)[1:] not in ((), (1,)):
-            raise ValueError("clusters must be one column, with a label for each row")
         codes = read_groups(np.ravel(values) if np.ndim(values) > 1 else values)[0]
         table = np.where(codes < 0, np.nan, codes)
     elif argument == "y" and getattr(getattr(values, "dtype", None), "ordered", False):
         table = np.where((codes := getattr(values, "cat", values).codes) < 0, np.nan, codes)
+    elif argument in ("y", "accepted") and str in map(type, np.ravel(values)[:100].tolist()):
+        raise TypeError(f"{argument} holds text. Pass {argument} == 'yes', or ordered categories.")
     elif argument in (*COVARIATES, "special", "offer"):
         table, origins = _input.coordinates(values, argument)
     else:
@@ -205,11 +207,8 @@ def _complete(sample: Sample) -> Sample:
 
 def _weighted(sample: Sample) -> Sample:
     """Moves the weights, counts and clusters from the columns onto the rows."""
-    for name in "weights", "counts":
-        for _, values, _ in sample[name]:
-            sample.require(values > 0, values, f"{name} must not be negative")
-        if len(sample[name]) > 1:
-            raise ValueError(f"{name} must be one column, but it has {len(sample[name])}")
+    for name, values, _ in sample["weights"] + sample["counts"]:
+        sample.require(values > 0, values, f"{name} must not be negative")
     for _, counts, _ in sample["counts"]:
         sample.require(counts % 1 == 0, counts, "counts must be whole numbers, unlike weights")
         require_at_most(counts.sum(), MOST_COUNTED, "counted rows", "Pass a part of them.")

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from .._errors import IdentificationError
 from .._input import Array
 from ._data import COVARIATES, Column, Sample, require_at_most
 
@@ -98,6 +99,24 @@ def build_design(sample: Sample) -> Design:
                 "Pass it as exog if it is exogenous, or else use other instruments."
             )
     return design
+
+
+def require_own_variation(sample: Sample) -> None:
+    """Refuses a covariate that V determines, as age does its square.
+
+    Along V, it is constant within ties, and most of its steps go the same way as the step before.
+    With noise of its own only a third do, and none if it marks groups with separate ranges of V.
+    """
+    (special, v, _), n = sample.special, len(sample.rows)
+    rows = np.random.default_rng(0).choice(n, min(n, 2000), replace=False)  # a stride could alias
+    tied = np.diff(v[rows := rows[np.argsort(v[rows])]]) == 0
+    for name, values, _ in (each for part in COVARIATES for each in sample[part]):
+        moves = (steps := np.sign(np.diff(values[rows])))[~tied]
+        if not steps[tied].any() and np.sum(moves[1:] * moves[:-1] > 0) > 0.7 * len(moves):
+            raise IdentificationError(
+                f"{name!r} is a function of {special!r}, which then cannot vary while the "
+                "covariates stay fixed, so nothing is identified. Leave that column out."
+            )
 
 
 def require_rank(design: Design, gram: Array, where: str = "rank failure:") -> None:

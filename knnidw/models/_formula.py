@@ -14,13 +14,14 @@ BRACKETS = re.compile(r"\+?\s*\[((?:[^\[\]~]|\[[^\]]*\])+)~((?:[^\[\]~]|\[[^\]]*
 def look_up(value: Any, argument: str, data: Any) -> Any:
     """The columns of `data` that a name, an expression or a list of names stands for."""
     listed = isinstance(value, list | tuple) and {type(each) for each in value} == {str}
-    if not (isinstance(value, str) or (listed and data is not None and len(value) != len(data))):
+    labels = listed and (data is None or (argument == "clusters" and len(value) > 1))
+    if labels or not (listed or isinstance(value, str)):
         return value
     if data is None:
         raise TypeError(f"{argument} is the text {value!r}, so data= must give its data frame")
-    if listed or value in data:
+    if all(name in data for name in (value if listed else [value])):
         return data[list(value) if listed else value]
-    return _matrix(f"0 + {value}", data)
+    return _matrix(" + ".join(["0", *value] if listed else ["0", value]), data)
 
 
 def as_frame(data: Any) -> Any:
@@ -38,7 +39,7 @@ class Formula:
         self.outcome, _, self._right = (part.strip() for part in text.partition("~"))
         exog = BRACKETS.sub("", self._right).strip(" +") or "1"
         brackets = BRACKETS.findall(self._right)
-        if "~" in exog or "|" in exog or len(brackets) > 1:
+        if re.search(r"[~|]|(?<![^\s+(])\.(?!\w)", exog) or len(brackets) > 1:  # or a lone dot
             raise ValueError(f"a formula must read 'y ~ exog + [endog ~ instruments]': {text!r}")
         # Each part is coded together with exog, so that their dummies are not collinear.
         self._parts: dict[str, Any] = {"exog": exog}
@@ -61,13 +62,13 @@ class Formula:
             raise ValueError("every model has an intercept: take the 0 or -1 out of the formula")
         return self.coded(used, na_action="ignore")
 
-    def coded(self, data: Any, without: str = "", na_action: str = "raise") -> dict[str, Any]:
-        """Each part's own columns as a frame, or None if it has none."""
-        parts, data = {}, data[self.variables(data)]
+    def coded(self, data: Any, without: str = "", na_action: str = "drop") -> dict[str, Any]:
+        """Each part's own columns as a frame, or None if it has none. A dropped row is all NaN."""
+        parts, used = {}, data[self.variables(data)].reset_index(drop=True)
         for name in (name for name in self._parts if name != without):
             taken = ["Intercept"] if name == "exog" else self._parts["exog"].column_names
-            matrix = _matrix(self._parts[name], data, na_action)
-            matrix = matrix.drop(columns=[*taken], errors="ignore")
+            matrix = _matrix(self._parts[name], used, na_action).reindex(used.index)
+            matrix = matrix.drop(columns=[*taken], errors="ignore").set_axis(data.index)
             if matrix.empty and name != "exog":
                 raise ValueError(f"the formula's {name} are among its exog terms: give each once")
             parts[name] = None if matrix.empty else matrix
@@ -83,4 +84,6 @@ def _matrix(spec: Any, data: Any, na_action: str = "ignore") -> Any:
             warnings.simplefilter("error", errors.DataMismatchWarning)
             return formulaic.model_matrix(spec, data, context={}, na_action=na_action)
     except (errors.FormulaicError, errors.DataMismatchWarning) as error:
-        raise ValueError(f"the formula does not fit the data: {error}") from error
+        # Without formulaic's coloured excerpt, or its account of what a warning would have let by.
+        cause = re.split(r"\.?\n|\. They are", str(error))[0]
+        raise ValueError(f"the formula does not fit the data: {cause}") from None

@@ -44,7 +44,8 @@ def mean_threshold(
     support : (lower, upper), optional
         Bounds on W, such as (0, None) for a price.
     discrete : bool
-        Whether the thresholds lie on the offers' own levels, as when both are whole numbers.
+        Assume that every threshold within the offers' range equals one of the offers. The answers
+        cannot check this, and the mean is too low if it is false.
     data, clusters, weights, counts, nan_policy, density, k, assume_support
         The `options` that every model takes, which are described in `knnidw.models`.
 
@@ -109,7 +110,9 @@ def _with_follow_ups(sample: Sample) -> Sample:
     (first, second), (answer, later) = sample["offer"], sample["accepted"]
     bid, y, follow_up = first.values, answer.values, second.values + (second.origin - first.origin)
     in_turn = np.where(follow_up == bid, later.values == y, (follow_up > bid) == (y == 1))
-    sample.require(in_turn, follow_up, "a follow-up must be higher after a yes, lower after a no")
+    rule = f"{second.name} must be above {first.name} after a yes, and below it after a no"
+    sample.require(in_turn, follow_up, rule)
+    sample.notes.append(f"The answers to {second.name} are used as follow-ups")
     unasked, order = bid.copy(), np.lexsort([later.values, follow_up, bid])
     for value, nearer in (1, np.minimum), (0, np.maximum):
         rows, donors = order[y[order] == value], order[y[order] != value]

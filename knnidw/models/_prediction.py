@@ -1,12 +1,10 @@
 """Predictions from the fitted index."""
 
-from dataclasses import dataclass
-from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._input import Array, require_finite, require_same_rows
+from .._input import Array, require_same_rows
 from .._report import import_extra
 from ._data import Column, Sample, matched, read_columns
 from ._formula import as_frame, look_up
@@ -32,8 +30,7 @@ class Curve:
         self.shares: Array = np.triu(least).max(axis=0).round(12)
 
 
-@dataclass
-class Index:
+class Index(NamedTuple):
     """`intercept + coefficients @ (special, exog, endog)`, in the caller's units."""
 
     sample: Sample
@@ -48,31 +45,29 @@ class Index:
         sign = -1 if self.sample.options["decreasing"] else 1
         return np.append(sign * self.of_special, self.slopes)
 
-    @cached_property
+    @property
     def columns(self) -> list[Column]:
         return [self.sample.special, *self.sample["exog"], *self.sample["endog"]]
 
-    @cached_property
-    def _curves(self) -> list[Curve]:
-        index = self.coefficients @ [each.values for each in self.columns]
-        return [Curve(index, y, self.sample.mass, len(y) ** 0.5) for y in np.asarray(self.outcomes)]
-
     def predict(self, given: dict[str, Any], data: Any) -> Any:
-        data = as_frame(data)
+        sample, data = self.sample, as_frame(data)
+        own = {"special": [sample.special], "exog": sample["exog"], "endog": sample["endog"]}
+        if data is not None:
+            given |= {key: [c.name for c in own[key]] or None for key in own if given[key] is None}
+            given |= sample.formula.coded(data, without="instruments") if sample.formula else {}
         given = {name: look_up(values, name, data) for name, values in given.items()}
         given |= {name: [each] for name, each in given.items() if np.isscalar(each)}
-        if self.sample.formula and data is not None:
-            given |= self.sample.formula.coded(data, without="instruments")
         require_same_rows(**given)
         table: list[Array] = []
         for name, each in given.items():
-            own = self.columns[:1] if name == "special" else self.sample[name]
-            table += matched(read_columns(each, name), own, self.sample, name)
-        require_finite(values := self.coefficients @ table, "the input of predict()")
+            table += matched(read_columns(each, name), own[name], sample, name)
+        values = self.coefficients @ table
         if self.outcomes is None:
             values += self.intercept + self.coefficients @ [float(c.origin) for c in self.columns]
         else:
-            shares = np.array([np.interp(values, c.places, c.shares) for c in self._curves])
+            index = self.coefficients @ [each.values for each in self.columns]
+            curves = (Curve(index, y, sample.mass, len(y) ** 0.5) for y in self.outcomes)
+            shares = np.array([np.interp(values, c.places, c.shares) for c in curves])
             each_category = -np.diff(shares, axis=0, prepend=1, append=0).T
             values = each_category if self.categories else shares[0]
         for labelled in (each for each in given.values() if hasattr(each, "iloc")):

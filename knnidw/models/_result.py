@@ -7,7 +7,6 @@ import numpy as np
 from .._report import import_extra
 from .._report.plots import literal
 from ._covariance import Moments
-from ._data import Columns
 from ._design import ROUNDING
 from ._effects import average_marginal_effects
 from ._prediction import Index
@@ -63,7 +62,7 @@ class Fit(Table):
         return Table("Average marginal effects", *effects, self._pandas, [])
 
     def predict(
-        self, special: Columns, exog: Columns = None, endog: Columns = None, *, data: Any = None
+        self, special: Any = None, exog: Any = None, endog: Any = None, *, data: Any = None
     ) -> Any:
         """What the model expects of new rows.
 
@@ -72,30 +71,29 @@ class Fit(Table):
         special, exog, endog : arrays, or names in `data`
             As in the fit. `special` is as it was given, even with `decreasing`.
         data : data frame, optional
-            After a formula, it supplies `exog` and `endog`.
+            It supplies whichever of those are left out, by their names or the formula in the fit.
 
         Returns
         -------
         array, or a pandas object for pandas input
             The probability of a yes, or of each ordered category, from an isotonic regression on
             the fitted index. For the other models, the right side of their equation without e.
+            A row with a missing value gets NaN.
         """
+        if (special is None and data is None) or np.shape(special)[1:] > (1,):
+            raise TypeError("predict needs one column as special, or a whole frame as data=")
         return self._index.predict({"special": special, "exog": exog, "endog": endog}, data)
 
     def plot(self, ax: Any = None) -> Any:
-        """Draws the outcome against V's residual, to show whether V's range suffices.
+        """Draws the outcome against V, net of the covariates, to show how far V's range reaches.
 
         Returns the matplotlib axes, which are `ax` if that is given.
         """
         if ax is None:
             ax = import_extra("matplotlib.pyplot", "plot()").subplots(layout="constrained")[1]
-        rising = self._index.outcomes is not None or "selected" in self._lines
-        for level in (0, 1) if rising else (0,):
-            ax.axhline(level, color="0.6", linestyle="--", linewidth=1)
         sign = -1 if self._index.sample.options["decreasing"] else 1
         drawn = [ax.plot(sign * u, share, "o-", ms=3)[0] for u, share, _ in self._lines.values()]
-        ax.legend(drawn, [f" {literal(name)}" for name in self._lines], frameon=False)
-        ax.set_xlabel(f"residual of {literal(self._index.columns[0].name)}")
-        ax.set_ylabel("share of rows")
-        ax.set_title("The range suffices if both ends reach a dashed line", fontsize="medium")
+        ax.legend(drawn, [f" {literal(name)}" for name in self._lines], title="Rows with")
+        ax.set_xlabel(f"{literal(self._index.columns[0].name)}, net of any covariates")
+        ax.set(ylabel="share of rows", ylim=(-0.02, 1.02))
         return ax

@@ -56,8 +56,6 @@ def selection(
     """
     sample = read(locals(), _excuse_y)
     inside, seen = sample.one("selected", yes_no=True).values, sample["seen"][0].values
-    if not seen.any():
-        raise ValueError("y is missing in every selected row")
     scale = Scale.of(sample.take(np.flatnonzero(seen)).one("y"))
     fitted, wording, outcome = fit_weights(sample), Wording("selected = 1"), sample["y"][0]
     values, line = scale.apply(outcome) * seen, fitted.profile(inside * sample.mass)

@@ -1,7 +1,6 @@
 """Named estimates with their errors, tests and intervals."""
 
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -14,16 +13,12 @@ from ._distributions import critical_value, wald_tail
 from ._two_stage import Parameters
 
 
-@dataclass(frozen=True)
-class WaldTest:
+class WaldTest(NamedTuple):
     """Chi-squared with `df` degrees of freedom. With clusters, `pvalue` is from F."""
 
     statistic: float
     df: int
     pvalue: float
-
-    stat = property(lambda self: self.statistic, doc="As linearmodels calls `statistic`.")
-    pval = property(lambda self: self.pvalue, doc="As linearmodels calls `pvalue`.")
 
 
 def wald(gaps: Array, variance: Array, freedom: float) -> WaldTest:
@@ -34,7 +29,7 @@ def wald(gaps: Array, variance: Array, freedom: float) -> WaldTest:
     sd = np.sqrt(variance.diagonal()) + 1e-300
     statistic = float(gaps / sd @ np.linalg.pinv(variance / sd / sd[:, None]) @ (gaps / sd))
     shrunk = statistic * (1 - (df - 1) / freedom)
-    return WaldTest(statistic, df, wald_tail(shrunk, df, freedom - df + 1))
+    return WaldTest(statistic, df, float(wald_tail(shrunk, df, freedom - df + 1)))
 
 
 class Table:
@@ -81,8 +76,8 @@ class Table:
 
         Parameters
         ----------
-        restriction : array of shape (restrictions, parameters)
-            The hypothesis is `restriction @ params == value`.
+        restriction : array of shape (restrictions, parameters), or str
+            The hypothesis is `restriction @ params == value`. Text is taken as `formula`.
         value : array, optional
             Zero by default.
         formula : str or list of str, optional
@@ -92,14 +87,15 @@ class Table:
         -------
         WaldTest
         """
-        if (restriction is None) == (formula is None) or (formula and value is not None):
+        text = restriction if np.asarray(restriction).dtype.kind == "U" else formula
+        if (restriction is None) == (formula is None) or (text and value is not None):
             raise TypeError("give either restriction and value, or formula")
-        if formula is not None:
+        if text is not None:
             parser = import_extra("formulaic.utils.constraints", "a formula").LinearConstraints
             try:
-                parsed = parser.from_spec(formula, self.names)
+                parsed = parser.from_spec(text, self.names)
             except Exception as error:
-                raise ValueError(f"formula must be linear in {self.names}: {error}") from error
+                raise ValueError(f"formula must be equations, linear in {self.names}") from error
             restriction, value = parsed.constraint_matrix, parsed.constraint_values
         if set(getattr(restriction, "columns", [])) == set(self.names):
             restriction = restriction[self.names]

@@ -22,15 +22,14 @@ class ThresholdEstimate(Fit, Estimate):
     offers, and the correction for noise in the weights.
     """
 
-    names: list[str]
-
     def __init__(
         self, answers: Answers, params: Parameters, index: Index, moments: Moments
     ) -> None:
         self._answers, (self._extremes, self._extreme_errors) = answers, answers.bounds()
         least, most = self.bounds()
         params.values[0] = np.clip(params.values[0], least, most)
-        self.note = f"The answers alone put the mean between {least:.4g} and {most:.4g}"
+        basis = "discrete=True and the answers" if answers.discrete else "The answers alone"
+        self.note = f"{basis} put the mean between {least:.4g} and {most:.4g}"
         index.sample.notes.append(self.note)
         Fit.__init__(self, "Mean threshold", params, index, moments)
         self.value, self.standard_error = float(self._values[0]), float(self._errors[0])
@@ -51,7 +50,8 @@ class ThresholdEstimate(Fit, Estimate):
         """The least and the most mean that the answers allow, with no model between the offers.
 
         The first is Turnbull's. Either is infinite if some thresholds lie beyond the offers, and
-        `support` does not bound them.
+        `support` does not bound them. With `discrete`, they also assume that no threshold lies
+        between two offers.
         """
         return tuple(self._extremes.tolist())
 
@@ -74,7 +74,7 @@ class ThresholdEstimate(Fit, Estimate):
         return Fit.to_frame(self, confidence_level).assign(rows=self.rows, note=self.note)
 
     def plot(self, ax: Any = None) -> Any:
-        """Draws the share that accept against the offer less its mean. Returns the figure."""
+        """Draws the share that accept against the offer. Returns the figure."""
         return Fit.plot(self, ax).figure
 
     @property

@@ -8,7 +8,7 @@ import numpy as np
 from .._dispatch import native
 from .._input import Array, neighbour_count
 from ._data import Sample
-from ._design import Design, Scale, build_design
+from ._design import Design, Scale, build_design, require_own_variation
 from ._first_stage import location_and_spread
 
 FAR_OUT = 10.0  # in mean absolute deviations of U
@@ -18,7 +18,7 @@ STRETCHES = 20
 class Profile(NamedTuple):
     """An outcome's mean over stretches of U, of which the first and last hold about k rows."""
 
-    residual: Array
+    places: Array
     share: Array
     rows: Array
 
@@ -36,7 +36,7 @@ class Weights(NamedTuple):
     order: Array
     ordered: Array  # U
     counted: Array  # the same, for the rows that have mass
-    unit: float  # of U, at V's mean spread
+    axis: Scale  # puts U in V's own terms, at its mean location and spread
 
     def outermost(self, side: int) -> tuple[Array, Array]:
         """The rows at one end, with shares that fade over 2k rows and average their masses to 1."""
@@ -56,8 +56,8 @@ class Weights(NamedTuple):
         terms = mass, mass * self.ordered, outcome[self.order]
         sums = np.array([np.add.reduceat(each, starts) for each in terms])
         rows = np.diff(self.counted.searchsorted(self.ordered[starts]), append=n)
-        total, residual, share = sums[:, rows > 0]
-        return Profile(residual / total * self.unit, share / total, rows[rows > 0])
+        u, share = sums[1:, rows > 0] / sums[0, rows > 0]
+        return Profile(self.axis.centre + self.axis.unit * u, share, rows[rows > 0])
 
 
 def fit_weights(sample: Sample) -> Weights:
@@ -72,6 +72,7 @@ def fit_weights(sample: Sample) -> Weights:
         given = given._replace(values=-given.values, origin=-given.origin)
     v = (scale := Scale.of(given)).apply(given)
     location, spread = location_and_spread(v, design)
+    require_own_variation(sample)
     ordered, rows = native.sort((v - location) / spread, 1)
     mass = design.mass[order := rows.astype(np.intp, copy=False)]
     counted = ordered if count == n else ordered[mass > 0]
@@ -94,8 +95,8 @@ def fit_weights(sample: Sample) -> Weights:
     if not inner.all():
         sample.notes.append(f"{n - inner.sum():,} outlier(s) of V stand for none of its range")
     edges = [(location + spread * end).clip(v.min(), v.max()) for end in (u[0], u[-1])]
-    unit = spread.mean() * scale.unit
-    return Weights(sample, design, v, scale, k, values, edges, order, ordered, counted, unit)
+    axis = Scale(location.mean() * scale.unit + scale.shift, spread.mean() * scale.unit)
+    return Weights(sample, design, v, scale, k, values, edges, order, ordered, counted, axis)
 
 
 def _typical_tie(special: Array) -> int:

@@ -107,8 +107,33 @@ def test_predict_codes_new_rows_as_the_fit_did(data):
     assert predicted.index.equals(south.index)
     plain = models.binary_choice(data.y, *arrays(data)).predict(*arrays(data)[:3])
     np.testing.assert_allclose(predicted, plain[data.region == "s"], atol=1e-9)
-    with pytest.raises(ValueError, match="does not fit the data"):
+    with pytest.raises(ValueError, match=r"does not fit the data.*'w'}$"):
         fit.predict("v", data=south.assign(region="w"))
+
+
+def test_predict_gives_nan_for_the_rows_that_the_fit_omitted(data):
+    for row, name in enumerate(["region", "x", "v", "d"]):
+        data.iloc[row, data.columns.get_loc(name)] = np.nan
+    fit = models.binary_choice("y" + RIGHT, "v", data=data, nan_policy="omit")
+    predicted = fit.predict(data=data)
+    assert predicted[:4].isna().all()
+    assert predicted[4:].equals(fit.predict(data=data[4:]))
+
+
+def test_a_population_may_have_missing_values(data):
+    data.iloc[:9, data.columns.get_loc("region")] = np.nan
+    fits = [
+        models.truncated_regression(
+            "level" + RIGHT, "v", data=each[each.y], population=each, nan_policy="omit"
+        )
+        for each in (data, data[9:])
+    ]
+    assert_same(*fits)
+
+
+def test_a_misspelt_name_in_a_list_is_named(data):
+    with pytest.raises(ValueError, match="`dd` is not present"):
+        models.binary_choice("y", "v", ["x", "dd"], data=data)
 
 
 def test_a_truncated_sample_and_its_population_share_their_sampling(data):
@@ -133,6 +158,9 @@ def test_a_truncated_sample_and_its_population_share_their_sampling(data):
         ("y ~ x - 1", "has an intercept"),
         ("y ~ x | region", "must read"),
         ("y ~ [d ~ z] + [x ~ z]", "must read"),
+        ("y ~ .", "must read"),
+        ("y ~ x + .", "must read"),
+        ("level==0 ~ x", "Unknown operator '='$"),
         ("y ~ age", "does not fit the data"),
         ("y ~ x + d + [d ~ z]", "endog are among its exog"),
         ("y ~ [d ~ d]", "its own instrument"),
@@ -142,6 +170,11 @@ def test_a_truncated_sample_and_its_population_share_their_sampling(data):
 def test_each_fault_has_its_own_error(data, formula, message):
     with pytest.raises(ValueError, match=message):
         models.binary_choice(formula, "v", data=data)
+
+
+def test_an_outcome_of_text_is_refused_with_the_way_out(data):
+    with pytest.raises(TypeError, match="y == 'yes'"):
+        models.binary_choice("region ~ x", "v", data=data)
 
 
 def test_a_formula_needs_data_and_no_other_regressors(data):

@@ -83,6 +83,16 @@ def test_plot_shows_the_ends(model, sample):
     assert share.max() > 0.5
 
 
+def test_a_plot_of_bids_shows_the_bids_and_passes_no_verdict():
+    rng = np.random.default_rng(0)
+    bid = rng.choice([6, 12, 24, 48], 2000)
+    fit = models.mean_threshold(rng.uniform(0, 80, 2000) >= bid, bid, support=(0, 80))
+    fit.plot(ax := pytest.importorskip("matplotlib.figure").Figure().subplots())
+    (line,) = ax.lines
+    np.testing.assert_allclose(line.get_xdata(), [48, 24, 12, 6])
+    assert not ax.get_title()
+
+
 def test_mean_threshold_is_an_estimate():
     rng = np.random.default_rng(5)
     offer = rng.uniform(5, 25, 4000)
@@ -121,7 +131,7 @@ def test_ordered_categories_and_their_labels(sample):
     np.testing.assert_array_equal(labelled.params, coded.params)
     with pytest.raises(ValueError, match="y has a missing value in row 3"):
         models.ordered_choice(y.mask(y.index == 3), s.v)
-    with pytest.raises(TypeError, match="categories"):
+    with pytest.raises(TypeError, match="ordered categories"):
         models.ordered_choice(y.cat.as_unordered(), s.v)
 
 
@@ -155,7 +165,9 @@ BAD = {
     "special must be one column": lambda f: {"special": f[["v", "x"]]},
     "real numbers": lambda f: {"exog": f.x.astype(str)},
     "dates or durations": lambda f: {"special": pd.to_datetime(f.v, unit="D")},
-    "unexpected keyword 'cluster'": lambda f: {"cluster": f.x},
+    "y holds text": lambda f: {"y": f.y.map({True: "yes", False: "no"})},
+    "weights must be one column": lambda f: {"weights": f[["x", "z"]].abs()},
+    "cannot hold the coefficients": lambda f: {"special": f.v * 1e200, "exog": f.x * 1e-200},
     "k must be from 4": lambda f: {"k": 1},
     "a quarter of the rows, but it is 0": lambda f: {"k": 0},
     "k must be an integer": lambda f: {"k": 9.5},
@@ -170,6 +182,14 @@ def test_each_fault_has_its_own_error(frame, message):
     arguments = {"y": f.y, "special": f.v, "exog": f.x, "endog": f.d, "instruments": f.z}
     with pytest.raises((ValueError, TypeError), match=message):
         models.binary_choice(**arguments | BAD[message](f))
+
+
+def test_a_misspelt_keyword_is_named_beside_the_right_ones(model, sample):
+    s = sample(0)
+    with pytest.raises(TypeError, match=r"unexpected keyword 'cluster'.*'clusters'"):
+        model.fit(s, cluster=s.x)
+    with pytest.raises(TypeError, match="unexpected keyword 'decreasing'"):
+        models.mean_threshold(s.e >= s.v, s.v, decreasing=True)
 
 
 def test_faults_of_single_models(sample, frame):
@@ -241,13 +261,17 @@ def test_wald_test(frame):
         fit.wald_test(matrix, value),
         fit.wald_test(shuffled, value),
         fit.wald_test(formula="x + d = 0.5, const = 0.4"),
+        fit.wald_test("x + d = 0.5, const = 0.4"),
+        fit.wald_test(["x + d = 0.5", "const = 0.4"]),
         fit.wald_test(formula=["x + d = 0.5", "const = 0.4"]),
     ):
-        assert (test.stat, test.df) == (pytest.approx(expected), 2)
-        assert test.pval == pytest.approx(stats.chi2.sf(expected, 2))
+        assert (test.statistic, test.df) == (pytest.approx(expected), 2)
+        assert test.pvalue == pytest.approx(stats.chi2.sf(expected, 2))
+        assert "np.float64" not in repr(test)
     assert fit.wald_test([0, 1, 0]).pvalue == pytest.approx(fit.pvalues["x"])
     for message, arguments in {
         "either": {},
+        "give either": {"restriction": "x = 1", "value": 2},
         "the columns": {"restriction": [1, 0]},
         "follow from": {"restriction": [[0, 1, 0], [0, 2, 0]]},
         "linear in": {"formula": "age = 1"},
@@ -304,6 +328,17 @@ def test_predict_matches_columns_by_name(frame):
     assert fit.predict(frame.v, frame[["d", "x"]]).equals(fit.predict(frame.v, frame[["x", "d"]]))
     with pytest.raises(ValueError, match="exog must have the columns"):
         fit.predict(frame.v, frame[["x", "z"]])
+
+
+def test_predict_finds_the_fitted_columns_in_data(frame):
+    fit = models.binary_choice("y", "v", ["x", "d"], data=frame)
+    two = frame[:2]  # as many rows as names
+    expected = fit.predict(two.v, two[["x", "d"]])
+    for arguments in (), ("v",), ("v", ["x", "d"]):
+        assert fit.predict(*arguments, data=two).equals(expected)
+    for arguments in (), (frame,):
+        with pytest.raises(TypeError, match="a whole frame as data="):
+            fit.predict(*arguments)
 
 
 def test_a_population_matches_columns_by_name(frame, sample):

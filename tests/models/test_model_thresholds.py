@@ -15,7 +15,7 @@ def test_bounds_are_turnbulls():
     least, most = 10 * (0.9 + 0.55 + 0.55) + 20 * 0.1, 10 + 10 * (0.9 + 0.55) + 20 * 0.55 + 50 * 0.1
     assert result.bounds() == pytest.approx((least, most), abs=0.5)
     assert least < result.value < most
-    assert "between 22" in result.summary()
+    assert "The answers alone put the mean between 22" in result.summary()
     assert result.value == pytest.approx(result.offset + result.weights @ arguments["accepted"])
     assert models.mean_threshold(**arguments).bounds() == (-np.inf, np.inf)
 
@@ -39,6 +39,7 @@ def test_thresholds_on_the_offers_own_levels(levels):
     truth = [worth.mean(), worth[x].mean() - worth[~x].mean()]
     assert np.all(np.abs(result.params - truth) < 3 * result.std_errors)
     assert np.all(result.std_errors < 0.05 * worth.std())
+    assert "discrete=True and the answers put" in result.summary()
     assert result.quantile(0.5) == levels[3]
     assert result.quantile_interval(0.5) == (levels[3], levels[3])
     least, most = models.mean_threshold(worth >= offer, offer, support=(0, None)).bounds()
@@ -68,11 +69,12 @@ def test_follow_up_bids(design):
     result = models.mean_threshold(answers, bids, support=(0, None))
     assert abs(result.value - 32) < 3 * result.standard_error < 0.8
     assert result.nobs == len(worth)
+    assert "offer1 are used as follow-ups" in result.summary()
     assert result.value == pytest.approx(result.offset + np.sum(result.weights * answers))
     bids[answers[:, 0], 1] = np.nan  # asked only after a no
     partial = models.mean_threshold(answers, bids, support=(0, None), nan_policy="omit")
     assert abs(partial.value - 32) < 3 * partial.standard_error
-    with pytest.raises(ValueError, match="higher after a yes"):
+    with pytest.raises(ValueError, match="offer1 must be above offer0 after a yes"):
         models.mean_threshold(answers, np.column_stack([first, 2 * first]))
 
 
