@@ -170,8 +170,10 @@ cdef inline void find_ends(Ends* ends, Sites* sites, Interval stated, size_t d) 
         ends.bounds.high = sites.points[sites.count - 1]
     if wide.designed:  # unless chance made a few gaps look so
         error = ldexp(inward(sites, False, last) / last, 2 - <int>min(wide.trend, <size_t>60))
-        add_guess(ends, error * (stated.low == -INFINITY), 0, last + 1)
-        add_guess(ends, error * (stated.high == INFINITY), last + 1, last + 1)
+        if stated.low == -INFINITY:
+            add_guess(ends, error, 0, last + 1)
+        if stated.high == INFINITY:
+            add_guess(ends, error, last + 1, last + 1)
         return
     if d == 1:
         close_holes(ends, sites, &wide, hole)

@@ -150,7 +150,7 @@ cdef inline void admit_outsiders(
     cdef const double* outside = frame.points + inside * d
     cdef bint few = has_few_places(frame.points, inside, d)
     cdef Grid grid
-    cdef Sites places
+    cdef Sites places = Sites(0, d, NULL, NULL, NULL, NULL, NULL, 0, 1, False)
     cdef Pairs keys = lay_grid(host, &grid, outside, n - inside, d, frame.nodes)
     pool_rows(host, &places, &grid, outside, keys, n - inside, 1e-6 * grid.side)
     if host.status != OK:
@@ -237,6 +237,6 @@ cdef inline bint open_frame(Host* host, Frame* frame, const Problem* problem) no
                 frame.nodes.points[i * d + j] = in_unit(
                     problem.nodes.points[i * d + j], frame.sides[j]
                 )
-    if frame.count < n and not shapeless:
+    if frame.count < n and not shapeless and host.status == OK:
         admit_outsiders(host, frame, n, d, problem.nodes.dimension or d)
     return not stopped(host, 0)
