@@ -208,7 +208,7 @@ def _complete(sample: Sample) -> Sample:
 def _weighted(sample: Sample) -> Sample:
     """Moves the weights, counts and clusters from the columns onto the rows."""
     for name, values, _ in sample["weights"] + sample["counts"]:
-        sample.require(values > 0, values, f"{name} must not be negative")
+        sample.require(values > 0, values, f"as weights or counts, {name!r} must not be negative")
     for _, counts, _ in sample["counts"]:
         sample.require(counts % 1 == 0, counts, "counts must be whole numbers, unlike weights")
         require_at_most(counts.sum(), MOST_COUNTED, "counted rows", "Pass a part of them.")

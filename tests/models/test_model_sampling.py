@@ -112,7 +112,7 @@ def test_a_selected_row_without_y_still_tells_the_density(sample):
 
 ONES = np.ones(2000)
 BAD = {
-    "weights must not be negative, but row 4": {"weights": np.where(np.arange(2000) == 4, -1, 1)},
+    "weights.* must not be negative, but row 4": {"weights": np.where(np.arange(2000) == 4, -1, 1)},
     "counts must be whole": {"counts": 1.5 * ONES},
     "past the limit": {"counts": 1e9 * ONES},
     "no row is left": {"weights": 0 * ONES},
