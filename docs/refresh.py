@@ -11,7 +11,7 @@ from matplotlib import pyplot
 from PIL import Image
 
 ROOT = Path(__file__).resolve().parents[1]
-PAGES = [ROOT / "README.md", ROOT / "docs/guide.md", ROOT / "docs/method.md"]
+PAGES = [ROOT / "README.md", *(ROOT / f"docs/{name}.md" for name in ("guide", "method", "models"))]
 EXAMPLE = r"(?s)(```python\n(.*?)```\n\n)(```text\n.*?```\n\n)?(!\[[^\]]*\]\((.*?)\))?"
 
 
