@@ -19,13 +19,14 @@ VERDICT, SIZE, ROWS, K, EFFECTIVE_ROWS, STRAYS, BOUNDS = range(7)
 
 # The verdicts. From TOO_FEW_ROWS on there is no answer; the last three are not the core's.
 ANSWERED, WIDENED, TOO_FEW_ROWS, TOO_FAR, NO_SUPPORT, TOO_EARLY, OUT_OF_RANGE, MISSING = range(8)
+HELD_OVER = -1  # an answer, which is not the core's either
 NOTES = (
     "",
-    "The sampling seems to follow y, so the interval was widened. If rows were logged when y "
-    "changed, pass hold=True. If a driver of y is known everywhere, use it as x, with a "
-    "knnidw.Population of its values as the support.",
-    "There are too few rows at distinct places to show how y varies. Add rows, merge small "
-    "groups, or use fewer columns of x.",
+    "The interval was widened: the rows may be too few to trace y's curve, or the sampling may "
+    "follow y. Only if it does, pass hold=True for a log of changes, or use a driver of y as x, "
+    "with a knnidw.Population of all its values as the support.",
+    "There are too few rows with a value, at distinct places, to show how y varies. Add rows, "
+    "merge small groups, or use fewer columns of x.",
     "The support reaches so far beyond the data that nothing is known of y at that distance. "
     "State a support nearer to the rows, or check its units.",
     "The support cannot be worked out: x has a constant column, lies on a line, or has more than "
@@ -35,6 +36,7 @@ NOTES = (
     "a row with the state at the start.",
     "The result is beyond a float64's range: rescale x or y.",
     "A value is missing, and nan_policy is 'propagate'. Pass nan_policy='omit' to use the rest.",
+    "Where y is missing the last value was held, and the interval allows for any other in the log.",
 )
 
 

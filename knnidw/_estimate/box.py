@@ -31,7 +31,8 @@ class Box(Support):
         x, radii = sample.x[:, 0], 0 if sample.radii is None else sample.radii
         first, last = np.full((2, sample.group_count), np.nan)
         filled = np.flatnonzero(np.diff(sample.starts))
-        first[filled] = np.fmin.reduceat(x - radii, sample.starts[filled])
+        starts = np.where(np.isnan(sample.y).all(1), np.nan, x) if sample.request.hold else x
+        first[filled] = np.fmin.reduceat(starts - radii, sample.starts[filled])
         last[filled] = np.fmax.reduceat(x + radii, sample.starts[filled])
         lower, upper = self.lower, self.upper
         return np.where(np.isinf(lower), first, lower), np.where(np.isinf(upper), last, upper)

@@ -116,7 +116,8 @@ def estimate(
         Whether x is longitude and latitude in degrees, so that distances are on the sphere and
         areas in square kilometres. By default a geographic CRS means True.
     hold : bool
-        Whether each value lasts until the next row, as in a log of changes. The result is exact.
+        Whether each value lasts until the next row, as in a log of changes. The result is exact,
+        except from a missing y to the next row.
     nan_policy : {"raise", "omit", "propagate"}
         What a missing value does. "omit" works column by column, and where the columns of y then
         differ, each is a result of its own.
@@ -284,7 +285,7 @@ def _unit(unit: Any, axes: list[Axis], averaging: bool, supports: list[Any]) -> 
 def _one(sample: Sample, support: Support) -> Estimate:
     answer = support.answer(sample, 0 if sample.x.shape[1] > 1 else -1)
     verdict = int(answer.supports[0, at.VERDICT])
-    if verdict not in (at.ANSWERED, at.WIDENED, at.MISSING):
+    if at.TOO_FEW_ROWS <= verdict < at.MISSING:
         error = OutOfRangeError if verdict == at.OUT_OF_RANGE else IdentificationError
         raise error(at.NOTES[verdict])
     result = Estimate(answer.table, answer.supports, sample, support)

@@ -64,11 +64,8 @@ class PopulationSupport(Support):
             order = [names.index(name) for name in request.x_names or []]
             points, axes = points[:, order], [axes[at] for at in order]
         scale, shift = conversion(axes, request.axes, "the Population")
-        self.given, self.weights, self.points = (
-            population,
-            population._weights,
-            points * scale + shift,
-        )
+        self.given, self.weights = population, population._weights
+        self.points = points * scale + shift
         if request.lonlat:
             require_degrees(self.points, "the Population")
 

@@ -47,7 +47,7 @@ def integrate_steps(
     """The intervals from `lower` to `upper` each belong to a group, and to a part, in order."""
     wanted, count = Intervals(lower, upper, group), part[-1] + 1
     sizes = np.bincount(part, upper - lower)
-    order, steps, shares, deviations = _steps(sample)
+    order, steps, shares, deviations, seen = _steps(sample)
     step, interval, overlap = steps.overlaps(wanted)
     owner = part[interval]
     weights = (overlap.upper - overlap.lower) * shares[step] / sizes[owner]
@@ -55,21 +55,23 @@ def integrate_steps(
 
     answer = Answer.blank(sample, count, at.ANSWERED)
     table, supports = answer.table, answer.supports
-    rows = np.bincount(owner, minlength=count)
+    rows = np.bincount(owner[seen[step]], minlength=count)
     table[:] = 0
     table[..., at.VALUE] = _totals(np.add, weights[:, None] * sample.y[order[step]], owner, count)
-    table[..., at.NOISE] = _totals(np.hypot, np.abs(noise), owner, count)
-    table[..., at.FREEDOM] = np.maximum(rows - 1, 1)[:, None]
+    cause, freedom = (at.INTERPOLATION, GAP_FREEDOM) if sample.request.hold else (at.NOISE, 1)
+    table[..., cause] = _totals(np.hypot, np.abs(noise), owner, count)
+    table[..., at.FREEDOM] = np.maximum(rows - 1, freedom)[:, None]
     supports[:, at.SIZE], supports[:, at.ROWS], supports[:, at.K] = sizes, rows, 1
     supports[:, at.EFFECTIVE_ROWS] = 1 / np.maximum(np.bincount(owner, weights**2, count), 1e-300)
     supports[part[::-1], at.BOUNDS], supports[part, at.BOUNDS + 1] = lower[::-1], upper
     table[..., : at.FREEDOM] *= 1 if sample.request.averaging else sizes[:, None, None]
     if detail >= 0:
-        its_weights = np.bincount(order[step], weights * (owner == detail), len(order))
+        its_weights = np.bincount(order[step], weights * (owner == detail), len(sample.y))
         answer = Answer(table, supports, its_weights, noise[owner == detail].T)
 
     _, interval, gaps = _gaps(steps, sample.group_count).overlaps(wanted)
     if sample.request.hold:
+        supports[owner[~seen[step]], at.VERDICT] = at.HELD_OVER
         answer.refuse(part[interval], at.TOO_EARLY)
     else:
         starts = gaps.group.searchsorted(np.arange(sample.group_count + 1))
@@ -82,21 +84,27 @@ def integrate_steps(
     return answer
 
 
-def _steps(sample: Sample) -> tuple[Array, Intervals, Floats, Floats]:
-    """The rows in order, and for each its step, its share of that, and its error in y."""
+def _steps(sample: Sample) -> tuple[Array, Intervals, Floats, Floats, Array]:
+    """For each step in order: its row, its extent, the row's share, its error, and if y is seen."""
     group, x = sample.row_groups, sample.x[:, 0]
     order = np.lexsort([x, group])  # stable, so that the last of several changes at once holds
     x, y, last = x[order], sample.y[order], np.diff(group, append=-1) != 0
-    radii = 0 if sample.radii is None else sample.radii[order]
+    radii, seen = 0 if sample.radii is None else sample.radii[order], ~np.isnan(y[:, 0])
     if sample.request.hold:  # a state starts with its period
-        ends = np.where(last, np.inf, np.roll(x - radii, -1))
-        return order, Intervals(x - radii, ends, group), np.ones(len(x)), np.zeros_like(y)
+        steps = x - radii, np.where(last, np.inf, np.roll(x - radii, -1)), group
+        # Where y is missing the last state stays, but any other in the log may be the true one.
+        source = np.maximum.accumulate(np.where(seen, np.arange(len(x)), -1))
+        kept = source >= sample.starts[group]
+        low, high = (_totals(op, y, group, sample.group_count)[group] for op in (np.fmin, np.fmax))
+        reach = np.where(y[source] - low > high - y[source], low, high) - y[source]
+        errors, held = np.where(seen[:, None], 0, reach / 2), Intervals(*(a[kept] for a in steps))
+        return order[source[kept]], held, np.ones(len(x)), errors[kept], seen[kept]
     # The rows of one period share it, and their scatter is the error of their mean.
     period = np.cumsum(np.roll(last | (x != np.roll(x, -1)), 1)) - 1
     repeats = np.bincount(period)[period, None]
     deviations = y - _totals(np.add, y / repeats, period, len(x))[period]
     deviations *= np.sqrt(repeats / np.maximum(repeats - 1, 1))
-    return order, Intervals(x - radii, x + radii, group), 1 / repeats[:, 0], deviations
+    return order, Intervals(x - radii, x + radii, group), 1 / repeats[:, 0], deviations, seen
 
 
 def _gaps(steps: Intervals, group_count: int) -> Intervals:

@@ -15,7 +15,7 @@ class Support:
     given: object = None  # that part as the caller gave it, unless its bounds say it all
 
     def integrate(self, sample: Sample, detail: int) -> Answer:
-        """The parts of each group in turn, from rows with nothing missing."""
+        """The parts of each group in turn, from rows with nothing missing but a held y."""
         if sample.group_count == 1:
             return self.integrate_group(sample, detail)
         groups = sample.request.progress.steps(sample.group_count)
@@ -40,16 +40,18 @@ class Support:
     def answer(self, sample: Sample, detail: int = -1) -> Answer:
         """The answer in the caller's units, with a weight of 0 for a row that is missing."""
         request, missing = sample.request, sample.missing()
-        answer = self.integrate(sample.without(missing), detail).enlarged(request.unit, sample)
+        # In a log, a missing y marks the time from which the state is unknown.
+        dropped = np.isnan(sample.x[:, 0]) if request.hold else missing
+        answer = self.integrate(sample.without(dropped), detail).enlarged(request.unit, sample)
         beyond = ~np.isfinite(answer.table[..., :-1]).all(axis=(1, 2))
         beyond |= (answer.supports[:, SIZE] == 0) & (not request.averaging)
         answer.refuse(beyond & (answer.supports[:, VERDICT] < TOO_FEW_ROWS), OUT_OF_RANGE)
         if request.nan_policy == "propagate":
             answer.refuse(np.isin(self.part_groups(sample), sample.row_groups[missing]), MISSING)
-        if answer.weights is None or not missing.any():
+        if answer.weights is None or not dropped.any():
             return answer
         weights = np.zeros(len(missing))
-        weights[~missing] = answer.weights
+        weights[~dropped] = answer.weights
         return answer._replace(weights=weights)
 
 

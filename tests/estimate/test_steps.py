@@ -164,3 +164,29 @@ def test_the_correlation_of_columns_over_shared_and_missing_periods_has_no_unit(
     x, y = MONTHS[[0, 1, 2, 4, 5, 6, 8, 9, 10, 11]].repeat(3), rng.standard_normal((30, 2))
     y += rng.standard_normal((10, 1)).repeat(3, axis=0)
     np.testing.assert_allclose(average(1024 * y, x).covariance, 1024**2 * average(y, x).covariance)
+
+
+@pytest.mark.parametrize("state", [0, 3])
+def test_an_outage_in_a_log_is_held_over_and_not_called_exact(state):
+    options = {"x": [0, 1, 20, 23], "support": (0, 24), "hold": True, "nan_policy": "omit"}
+    result = estimate([3, np.nan, 0, 2], **options)
+    low, high = result.confidence_interval()
+    assert low < estimate([3, state, 0, 2], **options).value < high
+    assert (result.value, result.weights.tolist(), result.rows) == (62, [20, 0, 3, 1], 3)
+    assert result.variance_components["interpolation"] == result.standard_error**2
+    assert "the last value was held" in result.note
+
+
+def test_an_outage_touches_only_its_own_windows_and_group():
+    y, x, by = [1, np.nan, 2, np.nan, 5, 9], [0, 3, 4, 0, 2, 4], list("aaabbb")
+    results = estimate(y, x, by=by, every=2, support=(0, 6), hold=True, nan_policy="omit")
+    np.testing.assert_array_equal(results.value, [2, 2, 4, np.nan, 10, 18])
+    np.testing.assert_array_equal(results.standard_error, [0, 0.5, 0, np.nan, 0, 0])
+    assert np.flatnonzero(results.note).tolist() == [1, 3]
+
+
+def test_a_log_starts_at_its_first_value_and_may_end_with_a_missing_one():
+    result = estimate([np.nan, 2, 7, np.nan], [0, 1, np.nan, 4], hold=True, nan_policy="omit")
+    assert (result.confidence_interval(), result.support) == (pytest.approx((6, 6)), (1, 4))
+    with pytest.raises(IdentificationError, match="too few rows with a value"):
+        estimate([np.nan, np.nan], [0, 1], hold=True, nan_policy="omit")
