@@ -8,9 +8,8 @@ from typing import Any
 import numpy as np
 
 from .._input import Floats, Places
-from .answer import BOUNDS, Answer, Nodes, integrate_boxes, integrate_nodes
+from .answer import Answer, Nodes, integrate_boxes, integrate_nodes
 from .sample import Sample
-from .support import Support
 
 RADIUS = 6371.0072  # in kilometres, of the sphere with the Earth's area
 _LONGITUDE = r"(?i)(.*[\W_])?(lon|long|lng)s?([\W_].*)?|.*longitude.*"
@@ -39,7 +38,7 @@ def is_lonlat(lonlat: bool | None, places: Places, crs: Any) -> bool:
     if [axis.origin for axis in places.axes] != [0, 0] or (east, north) == ([1], [0]):
         raise ValueError(
             "with lonlat=True, x must be two columns of degrees, longitude and then latitude, but "
-            f"it has {places.names or len(places.axes)}. Select those two, in that order."
+            f"it has {places.names or len(places.axes)}. Select those two, as ['lon', 'lat']."
         )
     require_degrees(places.points, "x")
     return True
@@ -96,24 +95,18 @@ def integrate_places(
     return answer.enlarged(RADIUS**dimension, sample)
 
 
-class Unbounded(Support):
-    """A support on the globe that is worked out, on an equal-area map centred on the rows."""
+def integrate_on_map(sample: Sample, detail: int) -> tuple[Answer, Floats]:
+    """Works out one group's support on an equal-area map of the unit sphere, a disc of radius 2.
 
-    def integrate(self, sample: Sample, detail: int) -> Answer:
-        vectors, group, count = unit_vectors(sample.x), sample.row_groups, sample.group_count
-        x, y, z = (np.bincount(group, column, count) for column in vectors.T)
-        east, north = np.degrees([np.arctan2(y, x), np.arctan2(z, np.hypot(x, y))])
-        # Lambert's azimuthal projection keeps each row's chord and bearing from the centre.
-        centre, right, ahead = (
-            unit_vectors(np.column_stack(towards))[group]
-            for towards in [(east, north), (east + 90, 0 * north), (east, north + 90)]
-        )
-        bearings = np.arctan2((vectors * ahead).sum(axis=1), (vectors * right).sum(axis=1))
-        flat = np.linalg.norm(vectors - centre, axis=1) * [np.cos(bearings), np.sin(bearings)]
-        mapped, unknown = replace(sample, x=flat.T.copy()), np.full((count, 2), np.inf)
-        answer = integrate_boxes(mapped, -unknown, unknown, np.arange(count), detail)
-        places, bounds = east_of(east[group, None] - 180, sample.x), answer.supports[:, BOUNDS:]
-        bounds[:] = np.nan
-        np.fmin.at(bounds[:, :2], group, places)
-        np.fmax.at(bounds[:, 2:], group, places)
-        return answer.enlarged(RADIUS**2, sample)
+    Lambert's azimuthal projection keeps each row's chord and bearing from the rows' centre. Also
+    returns the rows, with longitudes within 180 degrees of that centre.
+    """
+    vectors, unknown = unit_vectors(sample.x), np.full((1, 2), np.inf)
+    x, y, z = vectors.sum(axis=0)
+    east, north = np.degrees([np.arctan2(y, x), np.arctan2(z, np.hypot(x, y))])
+    centre, right, ahead = unit_vectors(np.c_[[east, east + 90, east], [north, 0, north + 90]])
+    bearings = np.arctan2((vectors * ahead).sum(axis=1), (vectors * right).sum(axis=1))
+    flat = np.linalg.norm(vectors - centre, axis=1) * [np.cos(bearings), np.sin(bearings)]
+    mapped = replace(sample, x=flat.T.copy())
+    answer = integrate_boxes(mapped, -unknown, unknown, np.zeros(1, np.intp), detail)
+    return answer, east_of(east - 180, sample.x)

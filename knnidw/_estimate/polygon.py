@@ -9,9 +9,9 @@ from .._dispatch import native
 from .._extras import import_extra
 from .._input import Floats
 from .._input.geometry import polygon, rings_of
-from .answer import Answer, Nodes
+from .answer import BOUNDS, SIZE, SUPPORT, Answer, Nodes
 from .blocks import enclosed, fitted
-from .globe import east_of, enclosed_area, integrate_places, shrunk
+from .globe import RADIUS, east_of, enclosed_area, integrate_on_map, integrate_places, shrunk
 from .sample import Sample
 from .support import Support
 
@@ -86,6 +86,24 @@ class Areas(Support):
 
     def outline(self) -> list[Floats]:
         return [ring * self.areas[0].unit for ring in self.areas[self.part].rings]
+
+
+class Unbounded(Support):
+    """A support on the globe that is worked out."""
+
+    def integrate_group(self, sample: Sample, detail: int) -> Answer:
+        answer, places = integrate_on_map(sample, detail)
+        size, box = answer.supports[0, SIZE], answer.supports[0, BOUNDS:].reshape(2, 2).copy()
+        corners = np.array([end.reduce(places, initial=np.nan) for end in (np.fmin, np.fmax)])
+        answer.enlarged(RADIUS**2, sample).supports[0, BOUNDS:] = corners.ravel()
+        if not (np.hypot(*np.abs(box).max(axis=0)) > 2 and np.isfinite(answer.table).all()):
+            return answer
+        # The box leaves the map. A shape in it may stand, unless the rows' own box is smaller.
+        if size < min(0.999 * np.ptp(box, axis=0).prod(), enclosed_area(ring_of(corners))):
+            return answer
+        boxed = Areas([Area(corners)]).integrate_group(sample, detail)
+        boxed.table[..., SUPPORT] = answer.table[..., SUPPORT]
+        return boxed
 
 
 def ring_of(corners: Floats) -> Floats:

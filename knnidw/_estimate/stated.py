@@ -8,8 +8,8 @@ import numpy as np
 from .._input import Level
 from .._input.geometry import is_geometry
 from .box import read_bounds, read_box
-from .globe import Unbounded, require_degrees
-from .polygon import Area, Areas, Polygon
+from .globe import require_degrees
+from .polygon import Area, Areas, Polygon, Unbounded
 from .population import Population, PopulationSupport
 from .region import Region, RegionSupport
 from .sample import Sample

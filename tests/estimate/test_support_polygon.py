@@ -174,6 +174,18 @@ def test_a_regional_survey_without_an_outline():
     assert estimate(Y, x, lonlat=True).support_size == pytest.approx(box.support_size, rel=0.05)
 
 
+@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize(("reach", "crowd"), [(1, 0), (1, 300), (0.35, 0)])
+def test_a_support_that_is_worked_out_fits_on_the_earth(reach, crowd, seed):
+    rng = np.random.default_rng(seed)
+    x = np.c_[rng.uniform(-180, 180, 300), np.degrees(np.arcsin(rng.uniform(-reach, reach, 300)))]
+    x = np.r_[x, rng.uniform([-120, 25], [80, 60], (crowd, 2))]
+    result = estimate(np.ones(len(x)), x, lonlat=True)
+    assert 0.9 * reach * EARTH < result.value <= reach * EARTH
+    assert result.weights.sum() == pytest.approx(result.support_size)
+    assert result.variance_components["support"] > 0
+
+
 def test_a_population_on_the_globe():
     result = average(HEAT, STATIONS, support=Population([[180, 0], [-180, 60]]), lonlat=True)
     assert result.value == pytest.approx((30 + 7.5) / 2, abs=0.5)
