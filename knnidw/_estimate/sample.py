@@ -39,7 +39,7 @@ class Sample:
     starts: Array  # of each group, and then the end
     single: bool = True  # whether y is a vector, so that results are floats
     names: list[Any] | None = None  # of y's columns
-    boolean: Any = np.False_  # which of them hold booleans
+    kinds: Any = "f"  # of their types, as NumPy's letters
     radii: Floats | None = None  # of periods, about x
 
     @property
@@ -60,7 +60,7 @@ class Sample:
 
     def column(self, column: int) -> Self:
         y, names = self.y[:, [column]], self.names and [self.names[column]]
-        return replace(self, y=y, single=True, names=names, boolean=self.boolean[[column]])
+        return replace(self, y=y, single=True, names=names, kinds=self.kinds[[column]])
 
     def with_columns(self, levels: list[Level], count: int) -> list[Level]:
         """The labels of `count` results, each repeated for the columns of y, and the columns'."""
@@ -94,11 +94,13 @@ class Sample:
     def yes_no(self) -> Array:
         """For each group and column, whether y is a yes/no outcome: 0s and 1s, or booleans.
 
-        Numbers that are all 1 are not, as they measure the support.
+        Numbers that are all 1 are not, as they measure the support. Nor are floats that are all 0,
+        as they may be amounts in any unit.
         """
         y, starts = np.vstack([self.y, np.full_like(self.y[:1], np.nan)]), self.starts[:-1]
-        other, zero = np.logical_or.reduceat([(y != 1) & (np.abs(y) > 0), y == 0], starts, axis=1)
-        return np.asarray(~other & (zero | self.boolean))
+        held = [(y != 1) & (np.abs(y) > 0), y == 0, y == 1]
+        other, zero, one = np.logical_or.reduceat(held, starts, axis=1)
+        return np.asarray(~other & ((self.kinds == "b") | (zero & (one | (self.kinds != "f")))))
 
     def _rows(self, rows: slice | Array, starts: Array) -> Self:
         radii = None if self.radii is None else self.radii[rows]
@@ -120,7 +122,7 @@ def read_sample(
         way_out = _OMIT * (nan_policy != "omit")
         require_finite(np.where(groups < 0, np.nan, 0.0), "by", way_out)
 
-    boolean = np.concatenate([[at.values.dtype == bool] * at.values[0].size for at in columns])
+    kinds = np.concatenate([[at.values.dtype.kind] * at.values[0].size for at in columns])
     rows: list[Any] = [values.reshape(len(values), -1), places.points, places.radii]
     if groups is None:
         ends = np.array([0, len(values)], np.intp)
@@ -130,5 +132,5 @@ def read_sample(
         order = np.argsort((groups + 1).astype(np.min_scalar_type(len(ends))), kind="stable")
         rows = [at if at is None else at.take(order[ends[0] :], axis=0) for at in rows]
     names, single = column_names(y), values.ndim == 1
-    sample = Sample(request, rows[0], rows[1], ends - ends[0], single, names, boolean, rows[2])
+    sample = Sample(request, rows[0], rows[1], ends - ends[0], single, names, kinds, rows[2])
     return sample, levels, int(ends[0])

@@ -77,6 +77,14 @@ def test_a_yes_no_that_never_varies_gets_the_binomial_limit():
     assert estimate(np.ones(100), x, support=(0, 2)).confidence_interval() == pytest.approx((2, 2))
 
 
+def test_floats_that_are_all_zero_are_no_yes_no():
+    x = np.linspace(0.01, 1.99, 100)
+    y = pd.DataFrame({"rain": 0.0, "cases": 0, "wet": False}, x)
+    rain, cases, wet = average(y).confidence_interval()[1]
+    assert rain == 0 < cases == wet
+    assert average(np.zeros(100), x).confidence_interval() == (0, 0)
+
+
 def test_a_window_with_no_yes_gets_a_limit_but_a_dry_spell_does_not():
     x, wet = np.linspace(0, 10, 1000, endpoint=False), RNG.random(1000) < np.r_[0:1:1000j] - 0.5
     results = average(np.c_[wet, 2.5 * wet], x, every=1)
