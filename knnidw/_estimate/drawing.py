@@ -72,7 +72,8 @@ def _maps(
     result: Figures, title: str, corners: Floats, x: Floats, y: Floats, weights: Floats
 ) -> Drawing:
     """The rows coloured by y and by weight, with the support as lines or dots."""
-    request, outline = result._sample.request, result._support.outline() or [ring_of(corners)]
+    request, outline = result._sample.request, result._support.outline()
+    outline = outline or [ring_of(corners)] * result._fills_its_box()  # a shape's box would mislead
     names = request.x_names or (["longitude", "latitude"] if request.lonlat else ["x[0]", "x[1]"])
     width, height = np.ptp(corners, axis=0)
     to_scale = isinstance(result._support, Areas) or width / 5 < height < 5 * width
@@ -99,7 +100,8 @@ def draw_many(results: Figures, parts: Array) -> Drawing:
     """A band over the windows for each group and column of y, or else each result on a row."""
     levels, sample, support = results._frame_levels(), results._sample, results._support
     value, low, high = figures = results._with_limits().reshape(3, -1)
-    title, rows = f"{results._heading()}s and 95% intervals", np.arange(len(value))
+    name = sample.column_texts()[0] if sample.y.shape[1] == 1 else "each column"
+    title, rows = f"{results._heading()}s of {name}, with 95% intervals", np.arange(len(value))
     window = len(levels) - 1 - (not sample.single)
     if not isinstance(support, Windows) or window < 0:
         labelled = rows[:: 1 + len(rows) // MOST_LABELS]

@@ -87,7 +87,8 @@ class Figures:
     def confidence_interval(self, confidence_level: float = 0.95) -> tuple[Figure, Figure]:
         """The interval from Student's distribution with `degrees_of_freedom`.
 
-        For a yes/no y it reaches at least the binomial limit for an outcome never seen.
+        A yes/no y that never varies still gets a width, from the exact binomial limit. Yes/no means
+        booleans, a mix of 0 and 1, or integers that are all 0.
 
         Parameters
         ----------
@@ -142,6 +143,13 @@ class Figures:
         """What each result would be if y were 1."""
         sizes = self._supports[:, at.SIZE, None]
         return np.ones_like(sizes) if self._sample.request.averaging else sizes
+
+    @np.errstate(over="ignore", invalid="ignore")
+    def _fills_its_box(self) -> bool:
+        """Whether the first result's bounds describe its support, as they never do on the globe."""
+        request, ends = self._sample.request, self._supports[0, at.BOUNDS :].reshape(2, -1)
+        whole = np.prod(ends[1] - ends[0]) * request.unit
+        return not (request.lonlat or self.support_size < 0.999 * whole)
 
     def _counts(self, column: int) -> Array:
         return np.nan_to_num(self._supports[:, column]).astype(np.int64)

@@ -145,7 +145,4 @@ class Estimate(Figures):
             return f"a {kind} of {size}"
         zones = [" UTC" * bool(axis.zone) for axis in request.axes]
         box = " x ".join(map(str.__add__, map(tables.extent, *self._bounds()), zones))
-        with np.errstate(over="ignore", invalid="ignore"):
-            whole = np.prod(np.diff(self._supports[0, at.BOUNDS :].reshape(2, -1), axis=0))
-        partial = request.lonlat or self.support_size < 0.999 * whole * request.unit
-        return f"of {size} in {box}" if partial else box
+        return box if self._fills_its_box() else f"of {size} in {box}"

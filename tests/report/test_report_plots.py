@@ -63,6 +63,18 @@ def test_a_map_has_equal_aspect_the_outline_and_the_weights(support, lines):
     np.testing.assert_array_equal(right.collections[0].get_array(), result.weights)
 
 
+def test_a_shape_that_was_worked_out_is_not_drawn_as_its_box():
+    x = np.random.default_rng(0).random((1000, 2))
+    x = x[x.min(axis=1) < 0.4]
+    left, *_ = drawn(average(x[:, 0], x))
+    assert [len(line.get_xdata()) for line in left.lines] == [0]
+
+
+def test_a_plot_of_many_results_names_y():
+    (axes,) = drawn(average(Y.rename("ozone"), TIMES, every="12h"))
+    assert axes.figure.get_suptitle() == "Averages of ozone, with 95% intervals"
+
+
 def test_a_map_has_no_seam_at_the_date_line():
     x = np.c_[(170 + 20 * X[:, 0] + 180) % 360 - 180, 55 + 10 * X[:, 1]]
     left, *_ = drawn(average(Y, x, support=([170, 55], [-170, 65]), lonlat=True))
