@@ -1,6 +1,5 @@
 """A support given as (lower, upper), or left to be worked out."""
 
-import reprlib
 from typing import Any
 
 import numpy as np
@@ -46,7 +45,8 @@ def read_bounds(support: Any, sample: Sample) -> tuple[Floats, Floats]:
         raise (ValueError if paired else TypeError)(
             "support must be the pair (lower, upper), each with one bound or one for each column "
             "of x; or a polygon, a knnidw.Region or a knnidw.Population; or several of those in a "
-            f"dict. It is {reprlib.repr(support)}."
+            f"dict. Its type is {type(support).__name__}, with {len(sides)} items. Wrap known "
+            "places in a Population, and reshape total_bounds to (2, 2)."
         )
     lower, upper = _side(sides[0], sample.request, False), _side(sides[1], sample.request, True)
     _refuse_bounds_by_column(sample.x, lower, upper)

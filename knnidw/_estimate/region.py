@@ -44,10 +44,7 @@ class Region:
         self, contains: Callable[[Array], ArrayLike], lower: object, upper: object
     ) -> None:
         if not callable(contains):
-            raise TypeError(
-                "contains must be a function from an (m, d) array of points to m booleans, "
-                f"not {type(contains).__name__}"
-            )
+            raise TypeError(f"{_CONTAINS}, not {type(contains).__name__}")
         lows, highs = as_list(lower), as_list(upper)
         d = max(len(lows), len(highs))
         if {len(lows), len(highs)} - {1, d} or any(map(np.ndim, lows + highs)) or d == 0:
@@ -133,16 +130,14 @@ class Region:
         try:
             answers = np.asarray(self.contains(np.array(self._shown(points), order="C")))
         except (TypeError, ValueError) as error:
-            error.add_note("A Region's contains gets one (m, d) array, and returns m booleans.")
+            error.add_note(_CONTAINS)
             raise
         if answers.shape not in ((count,), (count, 1)) or (answers != (answers != 0)).any():
-            raise ValueError(
-                f"the Region's contains must return one boolean for each point, but for {count} "
-                f"points it returned {answers.dtype} of shape {answers.shape}"
-            )
+            raise ValueError(f"{_CONTAINS}, not {answers.dtype} of shape {answers.shape}")
         return answers.ravel().astype(bool)
 
 
+_CONTAINS = "contains must be a function from one (m, d) array to one boolean for each point"
 _TOO_SMALL = (
     "the Region is empty, or fills too little of its box to be measured. Check what contains "
     "returns, and draw lower and upper closely around the shape."

@@ -48,7 +48,10 @@ class Windows(Support):
 def cut_windows(every: Any, box: Support, sample: Sample) -> tuple[Windows, Level]:
     """Each group's windows, from its first row's to its last row's or as far as `box` says."""
     if not (isinstance(box, Box) and len(box.lower) == 1):
-        raise ValueError("every needs scalar x, and a support that is (lower, upper) or left out")
+        raise ValueError(
+            "every needs scalar x, and a support that is (lower, upper) or left out. Otherwise, "
+            "pass a dict with a support for each window, such as a Population for each year."
+        )
     axis, (first, last) = sample.request.axes[0], box.extents(sample)
     groups = np.flatnonzero(first <= last)
     first, last = first[groups], last[groups]
@@ -92,8 +95,8 @@ def _time_grid(every: Any, axis: Axis, first: Floats, last: Floats, most: int) -
         try:
             every = pandas.tseries.frequencies.to_offset(every)
             _ = every.rule_code  # which a bare DateOffset lacks
-        except (TypeError, ValueError, NotImplementedError) as error:
-            raise ValueError(f"every must be a frequency such as '1h' or 'MS': {error}") from None
+        except (TypeError, ValueError, NotImplementedError):
+            raise ValueError(f"every must be like '15min', '1h' or 'MS', not {every!r}") from None
         days = isinstance(every, pandas.offsets.Day)
         if isinstance(every, pandas.offsets.Tick) and not days:
             every = pandas.Timedelta(every)

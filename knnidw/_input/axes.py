@@ -4,13 +4,12 @@ import datetime
 import numbers
 from contextlib import suppress
 from math import inf, isnan
-from sys import float_info
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from .._errors import OutOfRangeError
-from .containers import Array, Floats
+from .containers import Array, Floats, as_float
 from .reals import floats
 from .times import instant, period_ends, tick
 
@@ -58,9 +57,7 @@ class Axis(NamedTuple):
         if self.holds_times:
             offset = self._time_offset(bound, upper)
         elif isinstance(bound, int | np.integer) and not isinstance(bound, np.timedelta64):
-            if abs(int(bound) - self.origin) > float_info.max:
-                raise OutOfRangeError("support has a bound too large for a float64: rescale x")
-            offset = float(int(bound) - self.origin)
+            offset = float(as_float(np.array(int(bound) - self.origin, object), "support"))
         elif isinstance(bound, datetime.date | datetime.timedelta | np.datetime64 | np.timedelta64):
             raise TypeError(f"x holds numbers, so support must hold numbers too, not {bound!r}")
         else:

@@ -17,7 +17,7 @@ Array: TypeAlias = np.ndarray[Any, np.dtype[Any]]
 EXACT_INTEGERS = 2**53
 FLOAT = np.dtype(np.float64)
 BLANKS = ("NoneType", "NAType", "NaTType")  # the types that mean a missing value
-_DUMMIES = "Turn labels into dummies, as pandas.get_dummies does."
+_DUMMIES = "Turn labels into booleans, as y == 'yes' does, or into dummies with pandas.get_dummies."
 
 
 class Part(NamedTuple):
@@ -158,13 +158,8 @@ def _part(values: Any, name: str) -> Part:
         blank = np.array("NaT", array.dtype) if kind in "mM" else np.array(None)
         array = np.where(values.mask, blank, array)
     may_round = kind == "f" and (listed or array.itemsize > 8)
-    if kind in "UST" or (may_round and np.abs(np.asarray(values)).max() >= EXACT_INTEGERS):
+    if kind in "USTcV" or (may_round and np.abs(np.asarray(values)).max() >= EXACT_INTEGERS):
         array = np.array(values, dtype=object)
-    elif kind in "cV":
-        raise TypeError(
-            f"{name} must hold real numbers, but row 0 holds {array.flat[0]!r}. "
-            "Give each real part or field a column of its own."
-        )
     starts, ends = period_ends(array) or (array, None)
     return Part(name, starts, zone, ends)
 
@@ -216,7 +211,7 @@ def _not_numbers(items: list[Any], name: str) -> TypeError:
     row = next((row for row in rows if not _spells_a_number(items[row])), rows[0])
     return TypeError(
         f"{name} must hold real numbers, but row {row} holds {items[row]!r}. Convert text to "
-        f"float or to datetime64 first, and correct any cell that is neither. {_DUMMIES}"
+        f"float or to datetime64 first, and give each cell one real number. {_DUMMIES}"
     )
 
 

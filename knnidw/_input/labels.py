@@ -79,10 +79,11 @@ def implied(y: Any, x: Any, by: Any) -> tuple[Any, Any, Any]:
             y = y.transpose(x.dims[0], ...)
     elif x is None and kind in ("pandas.Series", "pandas.DataFrame"):
         x = y.index.to_frame() if y.index.nlevels > 1 else y.index
-    if x is None:
+    if x is None or isinstance(x, str) or isinstance(by, str):
         raise TypeError(
-            "x is missing. It may be left out only if y is a pandas object, or an xarray object "
-            "with one dimension and its coordinate. With more, name the coordinates, as x='time'."
+            "x is missing, or x or by is a name. Pass the columns themselves, with a place or one "
+            "label for each row. A pandas y's index, or a 1-d xarray y's coordinate, can stand "
+            "for x. Only an xarray y takes names, as x='time' or x=['lon', 'lat']."
         )
     return y, x, by
 

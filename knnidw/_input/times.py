@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 _ZONED_TEXT = r"(.*[T ][\d:.]+) ?(?:Z|UTC|GMT|(?:UTC|GMT)?([+-]\d\d?):?(\d\d)?)"
+_FIXED_UNITS = ("W", "D", "h", "m", "s", "ms", "us", "ns")
 _UNIT_NAMES = {
     **dict.fromkeys(["w", "week", "weeks"], "W"),
     **dict.fromkeys(["d", "day", "days"], "D"),
@@ -31,8 +32,11 @@ def zone_of_type(dtype: object) -> datetime.tzinfo | None:
 
 
 def instant(time: Any) -> tuple[Any, datetime.tzinfo | None]:
-    """One time in a form that NumPy reads, and the zone that it had."""
+    """One time or duration in a form that NumPy reads, and the zone that it had."""
     if isinstance(time, str):
+        spelled = re.fullmatch(r"(\d*) ?([A-Za-z]+)", time)
+        if spelled and (unit := _UNIT_NAMES.get(spelled[2], spelled[2])) in _FIXED_UNITS:
+            return np.timedelta64(int(spelled[1] or 1), unit), None  # type: ignore[call-overload]
         if not (match := re.fullmatch(_ZONED_TEXT, time.strip(), re.IGNORECASE)):
             return time, None
         clock, hours, minutes = match.groups("0")
@@ -61,15 +65,10 @@ def tick(times: Any) -> "np.timedelta64[Any]":
     return np.timedelta64(count, unit)  # type: ignore[call-overload, no-any-return]
 
 
-def duration(length: object, name: str) -> "np.timedelta64[Any]":
+def duration(given: object, name: str) -> "np.timedelta64[Any]":
     """A fixed, positive length of time, from text such as "h" or "15min", or from a duration."""
-    given = length
-    if isinstance(length, str) and (match := re.fullmatch(r"(\d*) ?([A-Za-z]+)", length)):
-        unit = _UNIT_NAMES.get(match[2], match[2])
-        if unit in ("W", "D", "h", "m", "s", "ms", "us", "ns"):
-            length = np.timedelta64(int(match[1] or 1), unit)  # type: ignore[call-overload]
-    elif isinstance(length, datetime.timedelta):
-        length = np.timedelta64(instant(length)[0])
+    length = instant(given)[0] if isinstance(given, str | datetime.timedelta) else given
+    length = np.timedelta64(length) if isinstance(length, datetime.timedelta) else length
     fixed = isinstance(length, np.timedelta64) and np.datetime_data(length.dtype)[0]
     if fixed in (False, "Y", "M", "generic") or not np.asarray(length).astype(np.int64) > 0:
         raise ValueError(

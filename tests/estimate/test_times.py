@@ -185,3 +185,11 @@ def test_coordinates_of_xarray_may_span_a_grid_or_share_a_dimension():
 def test_x_is_needed_where_y_does_not_say_it(y):
     with pytest.raises(TypeError, match="x is missing"):
         average(y)
+
+
+def test_bounds_on_durations_can_be_text():
+    hours = pd.to_timedelta(np.arange(24), "h")
+    result = estimate(np.arange(24.0), hours, support=("0h", "90min"), unit="h", hold=True)
+    assert result.value == pytest.approx(0.5)
+    with pytest.raises(TypeError, match="support must hold datetime64"):
+        average(np.arange(24.0), pd.Timestamp("2024") + hours, support=("0h", "12h"))
