@@ -223,7 +223,7 @@ def test_windows_of_noisy_rows_allow_for_what_smoothing_moves():
 @pytest.mark.parametrize("rows", [24, 240])
 def test_windows_show_an_event_and_a_weak_wave_that_the_fit_misses(rows):
     t = np.arange(24_000) + 0.5
-    signal = 5 * np.exp(-np.square((t - 12_000) / rows)) + 0.1 * np.sin(t / 500)
+    signal = 5 * np.exp(-np.square((t - 11_760) / rows)) + 0.1 * np.sin(t / 500)
     noise = np.random.default_rng(0).standard_normal(len(t))
     windows, truth = average(signal + noise, t, every=rows), signal.reshape(-1, rows).mean(axis=1)
     low, high = windows.confidence_interval()
@@ -288,6 +288,16 @@ def test_readings_by_day_alone_leave_the_night_in_doubt(size):
     assert record.rmse < 2.5
 
 
+def test_waves_that_the_hours_cannot_tell_apart_are_dropped():
+    def trial(rng):
+        hours = rng.integers(0, 28, 150) * 24 + rng.uniform(8, 18, 150)
+        weather, truth = rough(rng, 1, 0.1)
+        y = 2 * weather(hours / 672) + 4 * np.cos(np.pi * (hours - 13) / 12)
+        return average(y, pd.Timestamp("2024-01-01") + pd.to_timedelta(hours, "h")), 2 * truth
+
+    assert repeated(trial).coverage > 0.85
+
+
 def test_the_weather_adds_to_the_error_of_the_daily_correction():
     def trial(rng):
         hours = rng.uniform(0, 672, 300)
@@ -298,15 +308,6 @@ def test_the_weather_adds_to_the_error_of_the_daily_correction():
         return average(y, times), 3 * truth
 
     assert repeated(trial).coverage > 0.88
-
-
-def test_a_slope_goes_on_no_farther_than_the_variograms_range():
-    def trial(rng):
-        x, (field, truth) = rng.uniform(0, 0.22, 300), rough(rng, 1, 0.002)
-        return average(field(x), x, support=UNIT), truth
-
-    record = repeated(trial)
-    assert record.standard_error < 1.8 * record.rmse
 
 
 def test_a_hole_of_half_a_day_more_does_not_shift_the_daily_cycle():

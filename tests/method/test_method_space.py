@@ -130,7 +130,7 @@ def test_sampling_that_follows_the_surface_is_corrected_and_noted():
         return estimate(height(x) + 0.2 * rng.standard_normal(400), x, support=UNIT)
 
     record = repeated(trial, 2, 40)
-    assert abs(record.bias) < 0.07  # the plain mean is 0.24 too high
+    assert abs(record.bias) < 0.06  # the plain mean is 0.24 too high
     assert record.coverage > 0.9
     assert "follow y" in trial(np.random.default_rng(0)).note
 
@@ -202,6 +202,23 @@ def test_a_small_district_hears_as_many_stations_however_often_they_report():
     assert len(np.unique(x[result.weights != 0], axis=0)) >= 12
 
 
+def test_a_trend_costs_no_more_for_rows_that_the_fit_does_not_read():
+    def trial(rng):
+        x = rng.beta(1.4, 1.4, (10_000, 5))
+        y = np.square(x - 0.5).sum(axis=1) + rng.normal(0, 0.3, len(x))
+        return average(y, x, support=UNIT)
+
+    assert repeated(trial, 5 / 12, 5).rmse < 0.009
+
+
+def test_a_district_within_one_gap_is_as_unsure_as_a_point():
+    rng = np.random.default_rng(0)
+    x = rng.random((100, 2))
+    y = rough(rng, 2, 0.3)[0](x)
+    district = average(y, x, support=(0.499, 0.501))
+    assert district.degrees_of_freedom < 12
+
+
 def test_a_constant_y_gets_even_weights():
     result = average(np.zeros(1000, bool), np.random.default_rng(0).random((1000, 2)), support=UNIT)
     assert result.confidence_interval()[1] < 0.005
@@ -224,6 +241,23 @@ def test_one_wild_cell_of_x_does_not_merge_the_other_rows():
 def test_rows_that_fill_a_box_of_many_columns_reach_it():
     x = np.random.default_rng(0).random((200, 150))
     assert average(x[:, 0], x, support=UNIT).value == pytest.approx(0.5, abs=0.1)
+
+
+def test_rows_in_long_tails_stand_for_no_cell_beyond_them():
+    def trial(rng):
+        x = rng.standard_normal((1000, 3))
+        return estimate(bell(x) + rng.normal(0, 0.5, 1000) * np.sqrt(bell(x)), x)
+
+    assert repeated(trial, np.pi**1.5, 200).rmse < 0.37
+
+
+def test_no_trend_is_followed_into_long_tails():
+    def trial(rng):
+        x = rng.standard_normal((1000, 3))
+        chance = np.maximum(1 - np.square(x).sum(axis=1) / 4, 0) ** 2
+        return estimate(rng.random(1000) < chance, x)
+
+    assert repeated(trial, 256 * np.pi / 105, 200).rmse < 0.6  # with one, some err by 50
 
 
 def test_no_parabola_is_followed_into_long_tails():

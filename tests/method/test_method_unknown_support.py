@@ -48,7 +48,9 @@ def test_heaps_at_round_numbers_leave_the_ends_in_doubt():
 
 @pytest.mark.parametrize("d", [1, 2])
 def test_the_interval_allows_for_an_edge_that_x_tapers_to(d):
-    assert repeated(lambda rng: size(rng.beta(2, 2, (1000, d))), 1, 40).coverage > 0.87
+    record = repeated(lambda rng: size(rng.beta(3, 3, (1000, d))), 1, 40)
+    assert record.coverage > 0.87
+    assert record.standard_error < 2 * record.rmse
 
 
 @pytest.mark.parametrize("d", [2, 3])

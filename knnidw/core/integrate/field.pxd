@@ -158,7 +158,7 @@ cdef inline bint settle_support(
             host, &field.nodes, sites, tree, grid, &field.near, field.own.distances,
             field.reaches if field.survey.tails else NULL, field.unsure,
         )
-    for j in range(frame.guess_count if field.is_box or field.survey.tails else 0):
+    for j in range(frame.guess_count if field.is_box else 0):
         guess = frame.guesses[j]
         for site in range(sites.count):  # a site is the mean of its rows, so it may lie farther in
             outer[site] = max(

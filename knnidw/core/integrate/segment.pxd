@@ -115,7 +115,7 @@ cdef inline double scale_at_lag(
     cdef const Survey* survey = segment.survey
     cdef const double* x = survey.sites.points
     cdef bint at_end = above == 0 or above == survey.sites.count
-    cdef double total = nearby, terms = 1, memory = survey.gap / segment.ladder.decay, lag, drift
+    cdef double total = nearby, terms = 1, lag, drift
     cdef size_t side, step, site, next
     for side in range(<size_t>(above == 0), 1 + <size_t>(above < survey.sites.count)):
         site = above + side - 1
@@ -124,7 +124,7 @@ cdef inline double scale_at_lag(
             lag = length * (0.33 + 0.13 * side + 0.27 * step)
             next = site_at_lag(survey, site, 1 if side else -1, lag)
             if next != site:  # beyond an end, a move over less than the lag may go on as a slope
-                drift = max(1.0, min(lag, memory) / abs(x[next] - x[site])) if at_end else 1
+                drift = max(1.0, lag / abs(x[next] - x[site])) if at_end else 1
                 total, terms, site = total + drift * movement(segment, site, next), terms + 1, next
     return total / terms
 

@@ -118,7 +118,7 @@ cdef inline bint trim_to_hull(
     cdef Lattice shape = Lattice(
         0, take_doubles(host, (nodes.count + count) * d), take_doubles(host, nodes.count + count)
     )
-    cdef double distance, cut
+    cdef double distance
     if host.status == OK:
         hull.large = large_radius(&hull, sum_of(gaps, count) / count)
         remove_balls(&hull)
@@ -137,10 +137,6 @@ cdef inline bint trim_to_hull(
             bare[site] += nodes.volumes[node]
         else:
             removed[site] += nodes.volumes[node]
-    for node in range(0, nodes.count, 2):  # the edge parts a pair of nodes, and so cuts their cell
-        if hull.within[node] != hull.within[node + 1]:
-            cut = 0.35 * nodes.volumes[node] * nodes.volumes[node]
-            unsure[nearest.pools[node * nearest.size]] += cut
     cdef double error = 4 * sum_of(bare, count)  # as they are only the middle of a likely hole
     if reaches != NULL:
         error = min(sum_of(bare, count), 4 * sum_of(removed, count))

@@ -181,10 +181,7 @@ cdef inline void weigh_span(
     cdef double spread = to_mean * segment.pull / length
     cdef double overlap = 1 + margins * spread * sums.places / segment.own_count
     cdef double far_squares = farther * to_mean * segment.pull / ladder.count
-    sums.noise = overlap * (
-        dot(segment.sources + first, segment.noise + first, count)
-        + farther * to_mean * segment.mean_scale
-    )
+    sums.noise = overlap * dot(segment.sources + first, segment.noise + first, count)
     sums.site_squares = overlap * (sum_of(segment.sources + first, count) + far_squares)
     sums.weight_squares = overlap * (sum_of(segment.change + first, count) + far_squares)
     if moments == NULL and detail == NULL:
