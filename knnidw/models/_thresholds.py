@@ -109,8 +109,9 @@ def _pilot_logit(y: Array, weights: Weights) -> tuple[Array, ...]:
 def fit_logit(y: Array, table: Array, mass: Array) -> tuple[Array, Array]:
     """The coefficients, by Newton's method, and the inverse of their information."""
     params, step, size = np.zeros(len(table)), np.zeros(len(table)), 0.0
-    if len(y) > 20_000:  # start from a part of the rows
-        params = fit_logit(y[::17].copy(), table[:, ::17].copy(), mass[::17].copy())[0]
+    if len(y) > 20_000:  # start from a part of the rows, with any that a rare dummy rests on
+        rows = np.r_[: len(y) : 17, np.flatnonzero(y - y * y > 0.002)[: len(y) // 4]]
+        params = fit_logit(y[rows], table.take(rows, axis=1), mass[rows])[0]
     for _ in range(300):
         p = expit((params + step) @ table)
         score = table @ (mass * (y - p))

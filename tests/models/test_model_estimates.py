@@ -146,7 +146,7 @@ def test_a_dummy_on_few_rows_gets_a_wide_error_and_spoils_nothing(sample):
     s = sample(11, 50_000)
     exog = np.column_stack([s.x, np.arange(len(s.x)) == 1, np.arange(len(s.x)) % 5000 == 2])
     fit = models.binary_choice(s.index >= 0, s.v, exog, s.d, s.z)
-    assert fit.std_errors[2] > 1
+    assert 1 < fit.std_errors[2] < 30
     assert np.all(np.abs(fit.params - [0.5, -0.5, 0, 0, 1]) < 3.5 * fit.std_errors)
 
 

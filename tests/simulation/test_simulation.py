@@ -34,6 +34,7 @@ def test_the_command_reproduces_the_papers_study(tmp_path):
 
 
 def test_the_command_draws_the_figure(tmp_path):
+    pytest.importorskip("matplotlib")
     run(sys.executable, "-m", "knnidw.simulation", "--samples=9", "--figure=a.png", cwd=tmp_path)
     assert (tmp_path / "a.png").read_bytes().startswith(b"\x89PNG")
 
